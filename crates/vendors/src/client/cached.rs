@@ -17,11 +17,14 @@ pub struct Cached<T> {
     slot: Mutex<Option<(Instant, Arc<T>)>>,
     /// Held during a load. It has the last failure, for those who waited for that load.
     loading: tokio::sync::Mutex<Option<(Instant, Error)>>,
+    /// It varies, so that callers who came together, as after a restart, do not all reload together.
+    lifetime: Duration,
 }
 
 impl<T> Default for Cached<T> {
     fn default() -> Self {
-        Self { slot: Mutex::default(), loading: tokio::sync::Mutex::default() }
+        let lifetime = LIFETIME.mul_f64(rand::random_range(0.8..1.0));
+        Self { slot: Mutex::default(), loading: tokio::sync::Mutex::default(), lifetime }
     }
 }
 
@@ -60,7 +63,7 @@ impl<T: Send + Sync + 'static> Cached<T> {
 
     /// The value if it is there, without loading it.
     pub async fn peek(&self) -> Option<Arc<T>> {
-        self.forget_if(|loaded| loaded.elapsed() > LIFETIME);
+        self.forget_if(|loaded| loaded.elapsed() > self.lifetime);
         locked(&self.slot).as_ref().map(|(_, value)| value.clone())
     }
 
