@@ -1,6 +1,6 @@
 //! Ranks operations by what a plain request asks for: which things, and what to do with them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use desk::names::fold;
@@ -11,9 +11,12 @@ const LONGEST_QUERY: usize = 60;
 const IN_NAME: f32 = 3.0;
 const IN_ALSO: f32 = 2.5;
 const IN_ABOUT: f32 = 1.5;
+const IN_ARGUMENTS: f32 = 0.7;
 /// For each thing in an operation's name that the request does not mention.
 const UNASKED: f32 = 0.9;
 const RIGHT_ACTION: f32 = 4.0;
+/// One letter away from a shorter word is too often another word.
+const SHORTEST_MISTYPED: usize = 6;
 const ARTICLES: [&str; 7] = ["the", "a", "an", "this", "that", "these", "my"];
 
 /// `words.txt`: what each word or pair of words stands for.
@@ -31,14 +34,16 @@ static MEANINGS: LazyLock<HashMap<String, Vec<&'static str>>> = LazyLock::new(||
 
 /// Best first, without those that share nothing with the request.
 pub fn rank(operations: &'static [Operation], query: &str) -> Vec<&'static Operation> {
-    let asked = Asked::of(query);
     let described: Vec<Described> = operations.iter().map(Described::of).collect();
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    described
-        .iter()
-        .flat_map(|one| one.weights.keys())
-        .for_each(|thing| *uses.entry(thing).or_default() += 1);
-    let rarity = |thing: &str| (1.0 + operations.len() as f32 / *uses.get(thing).unwrap_or(&1) as f32).ln();
+    for (thing, weight) in described.iter().flat_map(|one| &one.weights) {
+        *uses.entry(thing).or_default() += usize::from(*weight > IN_ARGUMENTS);
+    }
+    let rarity = |thing: &str| {
+        (1.0 + operations.len() as f32 / uses.get(thing).map_or(1, |uses| 1.max(*uses)) as f32).ln()
+    };
+    let known: BTreeSet<&str> = uses.keys().copied().chain(MEANINGS.keys().map(String::as_str)).collect();
+    let asked = Asked::of(query, &known);
 
     let score = |(operation, one): (&'static Operation, &Described)| {
         let shared: f32 =
@@ -64,7 +69,8 @@ struct Asked {
 }
 
 impl Asked {
-    fn of(query: &str) -> Self {
+    /// `known` holds the stems that a mistyped word may stand for.
+    fn of(query: &str, known: &BTreeSet<&str>) -> Self {
         let folded = fold(query);
         let mut words: Vec<&str> = folded.split(' ').take(LONGEST_QUERY).collect();
         // "change the owner", against "close the change".
@@ -74,7 +80,11 @@ impl Asked {
         {
             *verb = "update";
         }
-        let meanings = meanings_of(&words);
+        let stems: Vec<String> = words.iter().map(|word| mended(stem(word), known)).collect();
+        let meanings = meanings_of(&stems);
+        // "hand the laptop to Ana" gives an order, though we do not know its verb.
+        let is_order = words.get(1).is_some_and(|second| ARTICLES.contains(second))
+            && stems.first().is_some_and(|first| !MEANINGS.contains_key(first));
         // The first verb says what kind of request it is; "who changed it" only reads.
         let first = meanings.iter().find(|at_word| at_word.iter().any(|meaning| meaning.starts_with('!')));
         let verbs = first.into_iter().flatten().filter_map(|meaning| {
@@ -82,7 +92,9 @@ impl Asked {
                 .into_iter()
                 .find(|verb| meaning.get(1..) == Some(verb))
         });
-        Self { verbs: verbs.collect(), things: things_in(meanings) }
+        let mut verbs: Vec<_> = verbs.collect();
+        verbs.extend((verbs.is_empty() && is_order).then_some("update"));
+        Self { verbs, things: things_in(meanings) }
     }
 
     fn wants(&self, operation: &Operation) -> bool {
@@ -106,9 +118,13 @@ struct Described {
 
 impl Described {
     fn of(operation: &Operation) -> Self {
-        let things = |text: &str| things_in(meanings_of(&fold(text).split(' ').collect::<Vec<_>>()));
+        let things =
+            |text: &str| things_in(meanings_of(&fold(text).split(' ').map(stem).collect::<Vec<_>>()));
+        let arguments: Vec<&str> =
+            operation.arguments.iter().map(|argument| argument.name.as_str()).collect();
         let named = things(&operation.name);
         let places = [
+            (things(&arguments.join(" ")), IN_ARGUMENTS),
             (things(&operation.about), IN_ABOUT),
             (things(&operation.also), IN_ALSO),
             (named.clone(), IN_NAME),
@@ -120,10 +136,19 @@ impl Described {
     }
 }
 
-/// For each word, or pair that `words.txt` has, what it stands for.
-fn meanings_of(words: &[&str]) -> Vec<Vec<String>> {
-    let stems: Vec<String> = words.iter().map(|word| stem(word)).collect();
-    let (mut meanings, mut rest) = (Vec::new(), stems.as_slice());
+/// An unknown stem becomes a known one that is one slip away.
+fn mended(stem: String, known: &BTreeSet<&str>) -> String {
+    if stem.len() < SHORTEST_MISTYPED || known.contains(stem.as_str()) {
+        return stem;
+    }
+    let is_near =
+        |other: &&&str| other.len().abs_diff(stem.len()) <= 1 && strsim::osa_distance(other, &stem) == 1;
+    known.iter().find(is_near).map_or_else(|| stem.clone(), |near| (*near).into())
+}
+
+/// For each stem, or pair that `words.txt` has, what it stands for.
+fn meanings_of(stems: &[String]) -> Vec<Vec<String>> {
+    let (mut meanings, mut rest) = (Vec::new(), stems);
     while let [word, after @ ..] = rest {
         let pair = after
             .split_first()
