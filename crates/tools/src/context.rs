@@ -23,6 +23,8 @@ pub struct Shared {
     pub call: Call,
     pub config: Arc<Config>,
     pub allow: Effects,
+    /// The setting that gave `allow`.
+    pub allow_setting: String,
     /// When the first page or the preview was asked for, so that "3 days" means the same afterwards.
     pub now: Timestamp,
     /// What the tool gave as [`crate::tool::Answer::next`].

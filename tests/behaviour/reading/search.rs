@@ -15,6 +15,7 @@ on_every_vendor!(
     a_name_that_is_new_on_the_desk_is_found_at_once,
     views_and_native_queries_reach_the_desk,
     excerpts_show_the_first_and_last_message,
+    a_name_given_as_words_gets_the_argument_that_was_meant,
 );
 
 /// The whole answer's numbers in ascending order, checked against its total.
@@ -197,4 +198,18 @@ fn freshservice_covers_every_workspace_unless_one_is_named() {
     assert_eq!(found(&mut client, json!({"workspace": "field service"})), second);
     let desk = desk.with("FRESHSERVICE_WORKSPACE_ID", "3");
     assert_eq!(found(&mut desk.connect(), json!({})), second);
+}
+
+fn a_name_given_as_words_gets_the_argument_that_was_meant(vendor: Vendor) {
+    let desk = Desk::sample(vendor);
+    let (customer, company) = {
+        let world = desk.sim.world();
+        (world.people.get(CUSTOMER).unwrap().name(), world.companies.get(COMPANY).unwrap().name.to_string())
+    };
+    let mut client = desk.connect();
+    let mut note = |query: &str| client.call("find_tickets", json!({"query": query}))["note"].take();
+    for (name, argument) in [(&*customer, "`requester`"), (&company, "`company`"), ("Okafor", "`assignee`")] {
+        assert_has(note(name), &[argument]);
+    }
+    assert_eq!([note("Grinder"), note("xyzzy")], [Value::Null, Value::Null]);
 }

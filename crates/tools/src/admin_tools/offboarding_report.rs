@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::rules::blind_spot;
 use super::{is_last_admin, queue_of, unavailable};
+use crate::Effect;
 use crate::context::Context;
 use crate::reports::{Reader, mention_requesters};
 use crate::shortlist::Shortlist;
@@ -47,7 +48,11 @@ async fn run(cx: Context, Arguments { user }: Arguments) -> Result<Value> {
     let last_sign_in = person.last_sign_in.is_none().then(|| json!({"last_sign_in": "not recorded"}));
     Ok(json!({
         "user": merged([view.person(&person), last_sign_in.unwrap_or_default()]),
-        "steps": steps(&view, &person, unclosed, naming, held),
+        "steps": steps(&cx, &view, &person, unclosed, naming, held),
+        "note": (!cx.allow.contains(Effect::Admin)).then(|| format!(
+            "These steps must be done in the desk itself: they need the effect `admin`, and {} allows `{}`.",
+            cx.allow_setting, cx.allow
+        )),
         "rules": rules,
         "assets": assets,
         "unclosed": tickets,
@@ -109,6 +114,7 @@ fn assets_held(page: Page<Asset>) -> Section {
 
 /// Tickets go first: once their owner is no agent, the desk hands them on unasked or leaves them with nobody.
 fn steps(
+    cx: &Context,
     view: &View,
     person: &Person,
     tickets: Option<usize>,
@@ -117,14 +123,27 @@ fn steps(
 ) -> Vec<Value> {
     let is_me = view.directory.me.as_ref().is_some_and(|me| me.id == person.id);
     let steps = [
-        (is_last_admin(&view.directory, person), "Make someone else an admin: this is the last one."),
-        (tickets != Some(0), "Reassign their tickets while they are still an agent: reassign_tickets."),
-        (rules != Some(0), "Edit the rules that name them, in the desk's admin pages."),
-        (assets != Some(0), "Collect their assets."),
-        (is_me, "Have another admin do the rest: this is the signed-in account."),
-        (person.is_staff(), "Downgrade them, which frees the seat: set_user_status with role customer."),
-        (!person.suspended, "Suspend them: set_user_status with suspended true."),
+        (is_last_admin(&view.directory, person), "Make someone else an admin: this is the last one", None),
+        (
+            tickets != Some(0),
+            "Reassign their tickets while they are still an agent",
+            Some("reassign_tickets"),
+        ),
+        (rules != Some(0), "Edit the rules that name them, in the desk's admin pages", None),
+        (assets != Some(0), "Collect their assets", None),
+        (is_me, "Have another admin do the rest: this is the signed-in account", None),
+        (
+            person.is_staff(),
+            "Downgrade them, which frees the seat",
+            Some("set_user_status with role customer"),
+        ),
+        (!person.suspended, "Suspend them", Some("set_user_status with suspended true")),
     ];
-    let steps = steps.into_iter().filter_map(|(applies, words)| applies.then_some(words));
+    let steps = steps.into_iter().filter(|(applies, ..)| *applies).map(|(_, words, tool)| {
+        match tool.filter(|_| cx.allow.contains(Effect::Admin)) {
+            Some(tool) => format!("{words}: {tool}."),
+            None => format!("{words}."),
+        }
+    });
     (1..).zip(steps).map(|(step, words)| json!({"step": step, "do": words})).collect()
 }

@@ -1,4 +1,6 @@
-use desk::{Result, Side, State, Ticket};
+use desk::names::fold;
+use desk::{Person, Result, Side, State, Ticket};
+use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,6 +14,7 @@ const USUAL_LIMIT: usize = 20;
 /// Each excerpt costs a request.
 const MOST_EXCERPTS: usize = 25;
 const EXCERPT_LENGTH: usize = 300;
+const MOST_WORDS_OF_NAME: usize = 4;
 
 pub fn tool() -> Tool {
     let description = "Search, list or count tickets. Open ones unless `state`, `status` or `view` says otherwise; \
@@ -37,8 +40,18 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
     } else {
         usize::MAX
     });
-    let page = cx.desk.search(&cx.call, &query, limit, cx.cursor.as_deref()).await?;
-    let view = cx.view().await?;
+    let has_party = query.requester.is_some() || query.company.is_some() || query.assignee.is_some();
+    let name = arguments.filters.query.as_deref().filter(|_| !has_party && cx.cursor.is_none());
+    let name = name.filter(|_| (1..=MOST_WORDS_OF_NAME).contains(&query.words.len()));
+    // A name finds the tickets that mention it, which look like the whole answer.
+    let early =
+        OptionFuture::from(name.filter(|name| looks_like_name(name)).map(|name| name_hint(&cx, name)));
+    let (page, hint) = futures::join!(cx.desk.search(&cx.call, &query, limit, cx.cursor.as_deref()), early);
+    let (page, view) = (page?, cx.view().await?);
+    let hint = match (hint, name) {
+        (None, Some(name)) if page.items.is_empty() => name_hint(&cx, name).await,
+        (hint, _) => hint.flatten(),
+    };
     let (rows, unread): (Vec<Value>, Vec<Option<String>>) = match arguments.excerpts {
         true => {
             let rows = page.items.iter().map(|ticket| row_with_excerpts(&cx, &view, ticket));
@@ -56,6 +69,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
     let body = json!({
         "total": page.total,
         "state": only_open.then_some("open only; `state: all` includes closed tickets"),
+        "note": hint,
         "company": company,
         "since": query.created.start.map(|time| view.time(time)),
         "before": query.created.end.map(|time| view.time(time)),
@@ -63,6 +77,35 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
         "tickets": rows,
     });
     Ok(Answer { body, next: page.next, clipped: &[("text", EXCERPT_LENGTH)], ..Answer::default() })
+}
+
+fn looks_like_name(typed: &str) -> bool {
+    typed.contains('@') || typed.split_whitespace().all(|word| word.starts_with(char::is_uppercase))
+}
+
+/// The argument that was probably meant, if `typed` is somebody's name. A look-up that fails gives no hint.
+async fn name_hint(cx: &Context, typed: &str) -> Option<String> {
+    let wanted = fold(typed);
+    let fits = |name: &str| format!(" {} ", fold(name)).contains(&format!(" {wanted} "));
+    let is_them = |person: &Person| {
+        fits(&person.name) || person.email.as_deref().is_some_and(|own| fold(own) == wanted)
+    };
+    let (whose, argument) = if cx.directory().await.ok()?.staff.iter().any(is_them) {
+        ("an agent", "assignee")
+    } else {
+        let (people, companies) = futures::join!(
+            cx.desk.find_people(&cx.call, typed.trim(), false, USUAL_LIMIT),
+            cx.desk.find_companies(&cx.call, typed.trim())
+        );
+        if companies.is_ok_and(|found| found.iter().any(|company| fits(&company.name))) {
+            ("a company", "company")
+        } else {
+            people.ok()?.items.iter().any(is_them).then_some(("a customer", "requester"))?
+        }
+    };
+    Some(format!(
+        "`query` searches only the text. It also names {whose}: for their tickets, give it as `{argument}`."
+    ))
 }
 
 /// The row, and why it has no excerpts if it has none.

@@ -61,7 +61,7 @@ async fn search(cx: Context, Search { query }: Search) -> Result<Value> {
             "does": tool.description,
             "run_with": is_allowed.then(|| native::runner_of(&tool)),
             "effect": tool.writes().then(|| tool.effects.to_string()),
-            "not_allowed": (!is_allowed).then(|| format!("The operator allows only `{}`.", cx.allow)),
+            "not_allowed": (!is_allowed).then(|| format!("{} allows only `{}`.", cx.allow_setting, cx.allow)),
             "arguments": is_allowed.then(|| tool.schema()),
         })
     });

@@ -4,17 +4,14 @@ use desk::{Error, Result};
 use serde_json::Value;
 
 use super::arguments::conform;
+use super::route::offered_anywhere;
 use crate::Caller;
-use crate::catalog::check_offered;
 use crate::native;
 use crate::tool::{Arguments, Tool};
 
 /// The operation that a call of `runner` names. `arguments` become the operation's, with the pipeline's own.
 pub fn operation(caller: &Caller, runner: &Tool, arguments: &mut Arguments) -> Result<Tool> {
-    let mut refusals = caller.desks.iter().map(|desk| check_offered(runner, desk));
-    if refusals.clone().all(|offered| offered.is_err()) {
-        refusals.next().transpose()?;
-    }
+    offered_anywhere(caller, runner)?;
     let own = ["operation", "arguments"].into_iter().filter_map(|name| arguments.shift_remove_entry(name));
     let mut own = conform(runner.schema(), own.collect())?;
     if let Some(Value::Object(inner)) = own.shift_remove("arguments") {

@@ -144,6 +144,7 @@ impl Job<'_> {
             call: Call::new(progress),
             config: self.engine.config.clone(),
             allow: self.desk.allow,
+            allow_setting: self.desk.allow_setting.clone(),
             now: now
                 .unwrap_or_else(|| Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default()),
             cursor: cursor.and_then(|cursor| cursor.inner.clone()),

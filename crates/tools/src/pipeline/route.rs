@@ -31,7 +31,9 @@ impl<'a> Route<'a> {
         let confirmation = if tool.writes() { take("confirmation") } else { None };
         let workspace = if tool.takes_workspace { take("workspace") } else { None };
         super::renamed::check(caller, tool, &arguments)?;
-        let arguments = conform(tool.schema(), arguments)?;
+        // Mending the arguments of a tool that is not offered would be a wasted call.
+        let arguments = conform(tool.schema(), arguments)
+            .map_err(|wrong| offered_anywhere(caller, tool).err().unwrap_or(wrong))?;
 
         let mut sealed = arguments.clone();
         sealed.shift_remove("limit");
@@ -60,6 +62,11 @@ impl<'a> Route<'a> {
         let desks = capable(desks, |desk| check_offered(tool, desk))?;
         Ok(Self { desks, arguments, workspace, confirmation, cursor, seal })
     }
+}
+
+pub fn offered_anywhere(caller: &Caller, tool: &Tool) -> Result<()> {
+    let own = capable(caller.desks.iter().collect(), |desk| check_belongs(tool, desk))?;
+    capable(own, |desk| check_offered(tool, desk)).map(drop)
 }
 
 /// The desks that pass `check`; if none does, the first one's reason.
