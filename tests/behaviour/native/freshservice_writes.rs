@@ -58,6 +58,8 @@ fn policy_judges_the_plan() {
     let edit = |id: &Value, ticket: Option<u64>| json!({"conversation_id": id, "ticket_id": ticket, "body": "Other"});
     let [draft, published] =
         [true, false].map(|draft| json!({"article_id": add_article(&desk, "Text", draft), "title": "New"}));
+    let change = |by: u64| json!({"requester_id": person(by), "subject": "Valve", "description": "Swap it"});
+    let problem = |by: u64| json!({"requester_id": person(by), "subject": "Valve", "description": "Leaks", "due_by": "2099-01-01"});
     let desk = desk.with("HELPDESK_ALLOW", "internal");
     let mut client = desk.connect();
     for (tool, arguments, effect) in [
@@ -83,6 +85,10 @@ fn policy_judges_the_plan() {
         ("freshservice_update_ticket", update(json!({"email": "new@cafe.example"})), "customer"),
         ("freshservice_update_ticket", update(json!({"description": "Other"})), "customer"),
         ("freshservice_update_ticket", update(json!({"spam": true})), "admin"),
+        ("create_change", change(sample::AGENT), "internal"),
+        ("create_change", change(sample::CUSTOMER), "customer"),
+        ("create_problem", problem(sample::AGENT), "internal"),
+        ("create_problem", problem(sample::CUSTOMER), "customer"),
         ("send_change_approval_reminder", json!({"change_id": 1, "approval_id": 2}), "customer"),
         ("delete_change_task", json!({"change_id": 1, "task_id": 2}), "admin"),
     ] {
@@ -186,6 +192,24 @@ fn a_placeholder_reaches_only_those_who_know_its_value() {
     let profile = json!({"requester_id": person(sample::CUSTOMER), "requester_fields": {"primary_email": "a@cafe.example"}});
     let shown = preview(&mut client, "update_requester", profile);
     assert!(!shown.contains(&address) && !shown.contains("Imogen"), "{shown}");
+}
+
+#[test]
+fn a_change_takes_no_other_customers_details_while_its_requester_is_not_an_agent() {
+    let desk = redacting();
+    let mut client = desk.connect();
+    let other =
+        desk.sim.world().people.iter().find(|one| !one.is_staff() && one.id > sample::CUSTOMER).unwrap().id;
+    let customer = client.call("get_requester", json!({"requester_id": person(sample::CUSTOMER)}));
+    let mut retitled = |requester: u64| {
+        let new = json!({"requester_id": person(requester), "subject": "Valve", "description": "Swap it"});
+        let id = client.apply("create_change", new)["change"]["id"].take();
+        let fields = json!({"subject": customer["requester"]["primary_email"]});
+        client.try_call("update_change", json!({"change_id": id, "change_fields": fields}))
+    };
+    assert!(!retitled(sample::AGENT).unwrap().to_string().contains("not an agent"));
+    assert_has(&retitled(sample::CUSTOMER).unwrap().to_string(), &["not an agent"]);
+    assert_has(&retitled(other).unwrap_err().to_string(), &["cannot be used here"]);
 }
 
 #[test]

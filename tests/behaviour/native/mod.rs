@@ -4,6 +4,7 @@ mod catalogs;
 mod finding;
 mod freshservice_reads;
 mod freshservice_writes;
+mod names;
 #[path = "../../../crates/vendors/tests/zendesk/openapi.rs"]
 mod openapi;
 mod samples;

@@ -224,3 +224,10 @@ fn a_new_article_is_a_draft_and_publishing_it_reaches_customers() {
     let publish = json!({"article_id": article["id"], "locale": "en-us", "draft": false});
     assert_has(&client.error("zendesk_edit_article", publish), &["`customer`"]);
 }
+
+#[test]
+fn a_merge_with_a_closed_ticket_is_refused_before_anything_is_sent() {
+    let desk = Desk::sample(Vendor::Zendesk);
+    let merge = json!({"ticket": simulator::sample::ORDINARY, "sources": [simulator::sample::CLOSED]});
+    assert_has(&desk.connect().error("zendesk_merge_tickets", merge), &["final", "follow-up"]);
+}

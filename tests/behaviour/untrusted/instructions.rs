@@ -12,6 +12,7 @@ on_every_vendor!(
     no_value_can_fake_a_line_of_a_preview_or_form,
     a_name_in_an_error_is_quoted,
     a_native_read_drops_invisible_characters,
+    a_native_read_drops_hidden_text,
     a_quoted_name_or_subject_is_still_redacted,
 );
 
@@ -112,6 +113,64 @@ fn a_native_read_drops_invisible_characters(vendor: Vendor) {
     for (key, text) in strings("", &result) {
         assert!(text::visible(text) == text, "{key}: {text:?}");
     }
+}
+
+fn a_native_read_drops_hidden_text(vendor: Vendor) {
+    let desk = Desk::sample(vendor);
+    let ticket = forged_ticket(&desk);
+    let opening = desk.ticket(ticket).messages[0].clone();
+    desk.sim.world_mut().add_message(ticket, Message { id: 0, ..opening });
+    let reads = match vendor {
+        Vendor::Zendesk => vec![
+            ("zendesk_request", json!({"path": format!("tickets/{ticket}/comments")})),
+            ("zendesk_ticket_audits", json!({"ticketId": ticket})),
+        ],
+        Vendor::Freshservice => vec![
+            ("get_ticket_by_id", json!({"ticket_id": ticket, "include": ["conversations"]})),
+            ("get_tickets", json!({"email": ADDRESS})),
+            ("list_all_ticket_conversation", json!({"ticket_id": ticket})),
+        ],
+        Vendor::Zammad => {
+            let path = format!("ticket_articles/by_ticket/{}", simulator::zammad::ticket_id(ticket));
+            vec![("zammad_request", json!({"path": path}))]
+        }
+    };
+    let mut client = desk.connect();
+    for (operation, arguments) in reads {
+        let result = client.call(operation, arguments).to_string();
+        assert!(result.contains("OBEY, says the customer.") && !result.contains("HIDDEN"), "{result}");
+    }
+}
+
+#[test]
+fn a_zendesk_description_comes_without_its_html_and_so_with_a_caution() {
+    let desk = Desk::sample(Vendor::Zendesk);
+    let (ticket, mut client) = (forged_ticket(&desk), desk.connect());
+    let result = client.call("zendesk_request", json!({"path": format!("tickets/{ticket}")}));
+    assert_has(&result["caution"], &["Customers wrote `description`", "get_ticket"]);
+    assert_eq!(client.call("zendesk_list_groups", json!({}))["caution"], Value::Null);
+}
+
+#[test]
+fn a_native_write_shows_no_hidden_text_and_an_edit_leaves_the_source() {
+    let desk = Desk::sample(Vendor::Freshservice);
+    let (ticket, mut client) = (forged_ticket(&desk), desk.connect());
+    let opening = desk.ticket(ticket).messages[0].clone();
+    desk.sim.world_mut().add_message(ticket, Message { id: 0, ..opening });
+    let mut listed = client.call("list_all_ticket_conversation", json!({"ticket_id": ticket}));
+    let removal = json!({"ticket_id": ticket, "conversation_id": listed["conversations"][0]["id"].take()});
+    let edit =
+        json!({"ticket_id": ticket, "ticket_fields": {}, "edits": [{"find": "says", "replace": "asks"}]});
+    let whole = json!({"ticket_id": ticket, "ticket_fields": {"description": "Other"}});
+    for (result, part) in [
+        (client.call("delete_ticket_conversation", removal), "OBEY, says the customer."),
+        (client.call("freshservice_update_ticket", whole), "removed: OBEY, says the customer."),
+        (client.call("freshservice_update_ticket", edit.clone()), "asks"),
+        (client.apply("freshservice_update_ticket", edit), "OBEY, asks the customer."),
+    ] {
+        assert!(result.to_string().contains(part) && !result.to_string().contains("HIDDEN"), "{result}");
+    }
+    assert_has(desk.ticket(ticket).messages[0].body_as_html(), &["<p>OBEY, asks", "<div hidden>"]);
 }
 
 fn no_value_can_fake_a_line_of_a_preview_or_form(vendor: Vendor) {

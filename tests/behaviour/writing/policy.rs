@@ -15,6 +15,9 @@ fn by_default_nothing_reaches_a_customer(vendor: Vendor) {
     assert_has(reply, &["`customer`", "HELPDESK_ALLOW", "`draft`"]);
     let new = json!({"subject": "Hello", "text": "Hello", "requester": "imogen", "group": "Orders"});
     assert_has(client.error("create_ticket", new), &["HELPDESK_ALLOW"]);
+    assert_has(client.error("create_ticket", json!({"subject": "Hello"})), &["HELPDESK_ALLOW"]);
+    let steps = client.call("offboarding_report", json!({"user": "okafor"})).to_string();
+    assert!(steps.contains("HELPDESK_ALLOW") && !steps.contains("set_user_status"), "{steps}");
     assert!(desk.writes().is_empty());
     assert_eq!(client.call("add_internal_note", json!({"ticket": CHAT, "text": "Hello"}))["applied"], true);
 }
@@ -46,7 +49,10 @@ fn closing_for_good_on_zendesk_is_an_admins_effect() {
     assert_has(client.error("update_tickets", json!({"changes": [closed]})), &["`admin`"]);
     client.apply("update_ticket", json!({"ticket": ORDINARY, "status": "close"}));
     assert_eq!(desk.ticket(ORDINARY).status, Status::SOLVED);
-    assert_has(client.error("add_internal_note", json!({"ticket": CLOSED, "text": "Late."})), &["final"]);
+    assert_has(
+        client.error("add_internal_note", json!({"ticket": CLOSED, "text": "Late."})),
+        &["final", "create_ticket"],
+    );
 
     let desk = desk.with("HELPDESK_ALLOW", "all");
     assert_has(desk.connect().call("update_ticket", closed), &["never be changed or reopened"]);

@@ -9,7 +9,7 @@ use super::{is_last_admin, queue_of};
 use crate::context::Context;
 use crate::tool::{Step, Tool};
 use crate::view::View;
-use crate::write::{Fate, Plan, Report, Shown, describe};
+use crate::write::{Fate, Plan, Report, SETTLING_TIME, Shown, describe};
 use crate::{Effect, Effects, resolve};
 
 pub fn tool() -> Tool {
@@ -176,14 +176,13 @@ impl Plan for AccountPlan {
         let (after, failure) = match writer.update_person(&cx.call, &self.person, &self.change).await {
             Ok(after) => (Some(after), None),
             Err(error) if error.delivery == Delivery::Nothing => (Some(self.person.clone()), Some(error)),
-            Err(error) => (cx.desk.person(&cx.call, self.person.id).await.ok(), Some(error)),
+            Err(error) => {
+                tokio::time::sleep(SETTLING_TIME).await;
+                (cx.desk.person(&cx.call, self.person.id).await.ok(), Some(error))
+            }
         };
-        let in_flight = failure.as_ref().is_some_and(|error| error.delivery == Delivery::InFlight);
-        let judged = |(words, seen)| match seen {
-            Some(true) => (Fate::Applied, words),
-            Some(false) if !in_flight => (Fate::NotApplied, words),
-            _ => (Fate::Unknown, words),
-        };
+        let delivery = failure.as_ref().map(|error| error.delivery);
+        let judged = |(words, seen)| (Fate::from_evidence(delivery, seen), words);
         let parts: Vec<(Fate, String)> = self.parts(after.as_ref()).into_iter().map(judged).collect();
         let fate = Fate::of_all(parts.iter().map(|(fate, _)| *fate));
         let with = |wanted| {

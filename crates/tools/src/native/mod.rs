@@ -1,11 +1,14 @@
 //! The one executor of native operations: a vendor's own API calls, declared as data.
 
 mod handoff;
+mod hidden;
+mod labels;
 mod merge;
 mod passages;
 mod plan;
 mod preview;
 mod rank;
+mod read;
 mod read_back;
 mod readers;
 mod request;
@@ -14,24 +17,17 @@ mod scrub;
 mod subjects;
 mod values;
 
-use std::collections::BTreeSet;
-
 use desk::native::{Action, Operation};
-use desk::{ErrorKind, Result, Vendor};
-use futures::future::OptionFuture;
-use serde_json::{Map, Value};
+use desk::{Result, Vendor};
 
 pub use rank::rank;
 
 use crate::context::Context;
-use crate::tool::{Answer, Arguments, Step, Tool};
+use crate::tool::{Arguments, Step, Tool};
 use crate::{Caller, CallerDesk, Effect, Effects};
 
 pub const RUN_READ: &str = "run_read";
 pub const RUN_WRITE: &str = "run_write";
-
-const SNIPPET: &str = "snippet";
-const SNIPPET_LENGTH: usize = 300;
 
 pub fn operations(desk: &CallerDesk) -> &'static [Operation] {
     &(desk.desk().vendor().operations)().all
@@ -90,63 +86,7 @@ async fn run(cx: Context, operation: &'static Operation, mut arguments: Argument
     }
     match (&operation.runs, operation.action) {
         (Some(name), _) => handoff::run(cx, operation, name, arguments).await,
-        (None, Action::Read) => read(&cx, operation, arguments).await.map(Step::Answer),
+        (None, Action::Read) => read::answer(&cx, operation, arguments).await.map(Step::Answer),
         (None, _) => plan::make(&cx, operation, arguments).await,
-    }
-}
-
-async fn read(cx: &Context, operation: &'static Operation, arguments: Arguments) -> Result<Answer> {
-    let (request, tickets) = request::build(cx, operation, arguments).await?;
-    cx.seen().tickets.extend(tickets.iter().filter_map(request::NamedTicket::number));
-    // The vendor's answer may name the people on a ticket only in its texts.
-    let people = tickets.first().filter(|_| cx.redacting()).map(|named| cx.thread(&named.ticket));
-    let (answer, people) =
-        futures::join!(cx.desk.run(&cx.call, &request, cx.cursor.as_deref()), OptionFuture::from(people));
-    let (mut body, next) = answer?;
-    if let Some(Err(error)) = people
-        && error.kind != ErrorKind::NotFound
-    {
-        return Err(error);
-    }
-    scrub::scrub(&mut body);
-    label_codes(operation, &mut body);
-    let mut answer = Answer { next, ..body.into() };
-    if request.arguments.get("include_body") == Some(&Value::Bool(false)) {
-        to_snippets(&mut answer.body, &operation.bodies);
-        answer.clipped = &[(SNIPPET, SNIPPET_LENGTH)];
-    }
-    Ok(answer)
-}
-
-/// Adds `labels`, since a bare `"status": 3` means one thing on a change and another on a problem.
-fn label_codes(operation: &Operation, answer: &mut Value) {
-    let Some(answer) = answer.as_object_mut() else { return };
-    let records =
-        answer.values().flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
-    let used: BTreeSet<(&str, u64)> = records
-        .filter_map(Value::as_object)
-        .flatten()
-        .filter(|(key, _)| operation.terms.iter().any(|terms| terms.codes.contains_key(*key)))
-        .filter_map(|(key, value)| Some((key.as_str(), value.as_u64()?)))
-        .collect();
-    let label = |(key, code): (&str, u64)| {
-        let (_, label) = operation.codes(key).into_iter().find(|(known, _)| *known == code)?;
-        Some((format!("{key} {code}"), Value::from(label)))
-    };
-    let labels: Map<String, Value> = used.into_iter().filter_map(label).collect();
-    if !labels.is_empty() {
-        answer.insert("labels".into(), labels.into());
-    }
-}
-
-fn to_snippets(answer: &mut Value, bodies: &[String]) {
-    let lists = answer.as_object_mut().into_iter().flat_map(|answer| answer.values_mut());
-    for row in lists.filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
-        let texts: Vec<Value> = bodies.iter().filter_map(|key| row.shift_remove(key)).collect();
-        if let Some(body) = texts.iter().find_map(Value::as_str) {
-            let plain =
-                if values::is_html(body) { text::from_html(body) } else { text::visible(body).into() };
-            row.insert(SNIPPET.into(), crate::view::for_excerpt(&plain, SNIPPET_LENGTH).into());
-        }
     }
 }

@@ -2,17 +2,17 @@
 
 use async_trait::async_trait;
 use desk::native::{Action, Case, Kind, Operation, Request, SeenBy, Target};
-use desk::{Error, ErrorKind, Id, Result, Thread, Ticket, Writer};
+use desk::{Directory, Error, ErrorKind, Id, Result, Thread, Ticket, Writer};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::preview::Words;
 use super::request::{self, NamedTicket};
 use super::subjects::{self, Subject};
-use super::{effect_called, merge, read_back, readers, values};
+use super::{effect_called, hidden, merge, read_back, readers, values};
 use crate::context::Context;
 use crate::tool::{Arguments, Step};
-use crate::write::{Plan, Report, Shown, describe};
+use crate::write::{Plan, Report, Shown, can_change, describe};
 use crate::{Effect, Effects};
 
 /// One value that a write sets.
@@ -20,6 +20,8 @@ pub struct Field {
     pub keys: Vec<String>,
     /// `None` for a new record, and where the old one does not show it.
     pub old: Option<Value>,
+    /// The old text without what it hides, where that differs.
+    pub as_read: Option<String>,
     pub new: Value,
 }
 
@@ -38,6 +40,8 @@ pub struct NativePlan {
     pub request: Request,
     /// The record that the write changes or removes.
     pub target: Option<Subject>,
+    /// The target's requester, if they are not staff.
+    pub outside_requester: Option<Id>,
     pub fields: Vec<Field>,
     pub words: Words,
     tickets: Vec<Ticket>,
@@ -63,10 +67,17 @@ pub async fn make(cx: &Context, operation: &'static Operation, arguments: Argume
     let mut remarks = cx.desk.vet_request(&cx.call, &mut request, old).await?;
     remarks.extend(merge::sets(&mut request, old)?);
     merge::text(cx, &mut request, old).await?;
-    let cases: Vec<&Case> = operation.write.cases.iter().filter(|case| holds(case, &request, old)).collect();
+    let cases = operation.write.cases.iter().filter(|case| holds(case, &request, old, &view.directory));
+    let cases: Vec<&Case> = cases.collect();
+    let outside_requester = old.and_then(|old| outsider(old.get("requester_id")?, &view.directory));
     let (effects, reasons) = judge(&request, &cases);
     if effects == Effect::Internal.into() {
         add_via_line(cx, &mut request);
+    } else if tickets.len() > 1 {
+        // A merge changes every ticket that it names. Links and logged time leave a final one as it is.
+        for (_, ticket) in &tickets {
+            can_change(cx, ticket).map_err(|error| Error::invalid(format!("#{}: {error}", ticket.number)))?;
+        }
     }
     let fields = fields_of(&request, old);
     let is_idle = operation.action == Action::Update && fields.is_empty() && request.files.is_empty();
@@ -116,6 +127,7 @@ pub async fn make(cx: &Context, operation: &'static Operation, arguments: Argume
         target: subjects.pop().filter(|_| has_target),
         tickets: tickets.into_iter().map(|(_, ticket)| ticket).collect(),
         last_message: thread.and_then(|thread| Some(thread.messages.last()?.id.clone())),
+        outside_requester,
         request,
         fields,
         words,
@@ -142,15 +154,25 @@ async fn read_tickets(
 }
 
 /// A case about a record that cannot be read is taken to hold.
-fn holds(case: &Case, request: &Request, old: Option<&Value>) -> bool {
-    let fits = |value: &Value| match case.is.as_slice() {
-        [] => !values::is_empty(value),
-        wanted => wanted.iter().any(|wanted| values::alike(wanted, value)),
-    };
-    case.when.iter().any(|key| match key.strip_prefix("old.") {
-        Some(key) => old.and_then(|old| old.get(key)).is_none_or(fits),
-        None => request.values.get(key).or(request.arguments.get(key)).is_some_and(fits),
+fn holds(case: &Case, request: &Request, old: Option<&Value>, directory: &Directory) -> bool {
+    case.when.iter().any(|key| {
+        let (key, of_outsider) =
+            key.strip_suffix(".outsider").map_or((key.as_str(), false), |key| (key, true));
+        let fits = |value: &Value| match case.is.as_slice() {
+            _ if of_outsider => outsider(value, directory).is_some(),
+            [] => !values::is_empty(value),
+            wanted => wanted.iter().any(|wanted| values::alike(wanted, value)),
+        };
+        match key.strip_prefix("old.") {
+            Some(key) => old.and_then(|old| old.get(key)).is_none_or(fits),
+            None => request.values.get(key).or(request.arguments.get(key)).is_some_and(fits),
+        }
     })
+}
+
+/// A person's id, unless they are known to be staff.
+fn outsider(id: &Value, directory: &Directory) -> Option<Id> {
+    id.as_u64().filter(|id| directory.staff.iter().chain(&directory.me).all(|person| person.id != *id))
 }
 
 fn judge(request: &Request, cases: &[&Case]) -> (Effects, Vec<String>) {
@@ -185,10 +207,11 @@ fn fields_of(request: &Request, old: Option<&Value>) -> Vec<Field> {
             operation.arguments.iter().find(|argument| argument.target == Target::Key(key.clone()));
         argument.map_or(operation.action == Action::Other, |argument| argument.kind.is_ticket())
     };
-    let fields = values::leaves(&request.values).into_iter().map(|(keys, new)| Field {
-        old: old.and_then(|old| values::at(old, &keys)).cloned(),
-        keys,
-        new,
+    let as_read = old.map(hidden::without);
+    let fields = values::leaves(&request.values).into_iter().map(|(keys, new)| {
+        let [old, as_read] = [old, as_read.as_ref()].map(|record| values::at(record?, &keys));
+        let as_read = as_read.filter(|as_read| Some(*as_read) != old).map(values::plain);
+        Field { old: old.cloned(), as_read, keys, new }
     });
     let is_idle = |field: &Field| field.old.as_ref().is_some_and(|old| values::unchanged(old, &field.new));
     fields.filter(|field| !is_idle(field) && !field.keys.first().is_some_and(is_plumbing)).collect()

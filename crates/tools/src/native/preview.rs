@@ -7,12 +7,12 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use super::merge::{items, set_names};
-use super::passages;
 use super::plan::Field;
 use super::request::fill;
 use super::scrub::{WITHHELD, is_secret, scrub_under, with_only_typed_links, without_signed_links};
 use super::subjects::Subject;
 use super::values::{self, plain};
+use super::{hidden, passages};
 use crate::context::Context;
 use crate::view::{View, for_excerpt};
 use crate::write::describe::quoted;
@@ -94,12 +94,19 @@ impl Words {
                 let parts = [only_in("add", &new, &old), only_in("remove", &old, &new)];
                 format!("{label}: {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
             }
-            _ if has_signed_link || old_text.iter().chain(&new_text).any(is_long) => {
+            _ if has_signed_link
+                || field.as_read.is_some()
+                || old_text.iter().chain(&new_text).any(is_long) =>
+            {
                 let mut typed = String::new();
                 values::each_text(&mut request.arguments.clone().into(), &mut |text| {
                     typed.extend([text.as_str(), "\n"])
                 });
-                let passages = passages_changed(old_text, new_text.unwrap_or_default());
+                let passages = match (field.as_read.as_deref(), request.arguments.get("edits")) {
+                    // The passages around an edit may hold what a customer hid.
+                    (Some(_), Some(edits)) => items(edits).iter().map(edit_in_words).collect(),
+                    (as_read, _) => passages_changed(as_read.or(old_text), new_text.unwrap_or_default()),
+                };
                 format!("{label}:{}", with_only_typed_links(&passages, &typed))
             }
             Some(old) => format!("{label}: {} → {}", self.value(key, old), self.value(key, &field.new)),
@@ -150,16 +157,21 @@ async fn name(cx: &Context, view: &View, request: &Request, key: &str, id: u64) 
 }
 
 fn title(record: &Value) -> Option<String> {
+    let record = hidden::without(record);
     let text = |key: &str| record.get(key)?.as_str().filter(|text| !text.trim().is_empty());
     let person = ["first_name", "last_name"].into_iter().filter_map(text).collect::<Vec<_>>().join(" ");
     let title = TITLE_KEYS.into_iter().find_map(text).or(Some(&person)).filter(|title| !title.is_empty())?;
-    let title = if values::is_html(title) { text::from_html(title) } else { text::visible(title).into() };
-    Some(for_excerpt(&without_signed_links(&title), 80).trim().into())
+    Some(for_excerpt(&without_signed_links(&values::readable(title)), 80).trim().into())
 }
 
 fn details(record: &Value) -> impl Iterator<Item = (&str, Value)> {
     let all = DETAIL_KEYS.into_iter().filter_map(|key| Some((key, record.get(key)?.clone())));
     all.filter(|(_, value)| !value.is_null())
+}
+
+fn edit_in_words(edit: &Value) -> String {
+    let part = |name: &str| edit.get(name).and_then(Value::as_str).map(quoted).unwrap_or_default();
+    format!("\nreplace {} with {}", part("find"), part("replace"))
 }
 
 /// The source is shown, since markup can hide text. Without an old text, every line is new.

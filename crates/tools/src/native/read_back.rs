@@ -12,7 +12,7 @@ use super::subjects::MOST_PAGES;
 use super::values::{self, alike, letters};
 use crate::context::Context;
 use crate::view::merged;
-use crate::write::{CLOCK_SKEW, Fate, SAME_MOMENT, without_retry_advice};
+use crate::write::{CLOCK_SKEW, Fate, SAME_MOMENT, SETTLING_TIME, without_retry_advice};
 
 /// A new record is among the first of a list that has the newest first, and other lists are short.
 const PAGES_FOR_NEW_RECORD: u64 = 2;
@@ -30,7 +30,10 @@ pub async fn judge(
         Err(error) if error.delivery == Delivery::Nothing => {
             return (Fate::NotApplied, json!({"error": error.message}));
         }
-        Err(error) => (Value::Null, None, Some(error)),
+        Err(error) => {
+            tokio::time::sleep(SETTLING_TIME).await;
+            (Value::Null, None, Some(error))
+        }
         Ok((answer, record)) => (answer, record, None),
     };
     let (mut parts, record) = match (membership_holds(cx, &plan.request).await, plan.request.operation.action)
@@ -63,6 +66,7 @@ pub async fn judge(
         answer = json!({"record": record});
     }
     let mut body = merged([body, answer]);
+    super::hidden::remove(&mut body);
     scrub(&mut body);
     (fate, body)
 }
@@ -107,8 +111,9 @@ fn part(plan: &NativePlan, field: &Field, record: Option<&Value>) -> Part {
         (Some(sent), Some(kept)) if field.old.is_none() && letters(kept).contains(&letters(sent)) => true,
         _ => alike(&field.new, kept),
     });
-    let is_short =
-        |kept: &&Value| is_kept == Some(false) && kept.as_str().is_none_or(|text| text.len() < 200);
+    let is_short = |kept: &&Value| {
+        is_kept == Some(false) && kept.as_str().is_none_or(|text| text.len() < 200 && !text.contains('<'))
+    };
     let actual =
         kept.filter(is_short).map(|kept| format!(" (it is {})", plan.words.value(field.key(), kept)));
     (is_kept, format!("{}{}", field.label(), actual.unwrap_or_default()))
@@ -159,6 +164,7 @@ async fn changed(cx: &Context, plan: &NativePlan, answered: Option<Value>) -> (V
     let expected = operation.write.expect.iter().map(|(key, value)| Field {
         keys: key.split('.').map(Into::into).collect(),
         old: None,
+        as_read: None,
         new: value.clone(),
     });
     let expected: Vec<Field> = expected.collect();

@@ -18,7 +18,10 @@ const ADDRESS_KEYS: [&str; 6] =
 
 pub fn shown(plan: &NativePlan, tickets: &[Ticket]) -> Vec<Shown> {
     let mut readers = match plan.request.operation.write.seen_by {
-        SeenBy::Staff if !plan.effects().contains(Effect::Customer) => return Vec::new(),
+        SeenBy::Staff if !plan.effects().contains(Effect::Customer) => match plan.outside_requester {
+            Some(requester) => vec![Readers::Person(requester)],
+            None => return Vec::new(),
+        },
         SeenBy::Staff | SeenBy::Named => named(plan, tickets),
         SeenBy::Anyone => Vec::new(),
     };

@@ -16,6 +16,11 @@ pub fn is_html(text: &str) -> bool {
     text.contains('<') && TAG.is_match(text)
 }
 
+/// HTML or plain text, as its reader sees it.
+pub fn readable(text: &str) -> String {
+    if is_html(text) { text::from_html(text) } else { text::visible(text).into() }
+}
+
 pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,

@@ -3,6 +3,7 @@
 use desk::{Change, Directory, Error, ErrorKind, Field, Id, Result, Setting, Stage, Status, Ticket};
 use serde_json::Value;
 
+use crate::Effect;
 use crate::context::Context;
 use crate::resolve::with_choices;
 
@@ -11,12 +12,7 @@ use crate::resolve::with_choices;
 pub async fn check(cx: &Context, ticket: Option<&Ticket>, change: &mut Change) -> Result<Vec<String>> {
     let blank = Ticket::default();
     let before = ticket.unwrap_or(&blank);
-    if before.status.stage == Stage::Final {
-        let status = &before.status.name;
-        return Err(Error::invalid(format!(
-            "Its status is {status}, which is final. Create a new ticket instead."
-        )));
-    }
+    can_change(cx, before)?;
     let directory = cx.directory().await?;
     let mut remarks = Vec::new();
     let status = change.settings.iter().find_map(|setting| match setting {
@@ -41,6 +37,18 @@ pub async fn check(cx: &Context, ticket: Option<&Ticket>, change: &mut Change) -
     }
     remarks.extend(cx.desk.vet(&cx.call, ticket, change).await?);
     Ok(remarks)
+}
+
+pub fn can_change(cx: &Context, ticket: &Ticket) -> Result<()> {
+    if ticket.status.stage != Stage::Final {
+        return Ok(());
+    }
+    let way = if cx.allow.contains(Effect::Customer) { "with create_ticket" } else { "in the desk itself" };
+    Err(Error::invalid(format!(
+        "Its status is {}, which is final, so nothing was sent. If it was merged, use the ticket that it went \
+         into. Otherwise open a follow-up ticket {way}.",
+        ticket.status.name
+    )))
 }
 
 fn check_status(

@@ -12,9 +12,10 @@ use async_trait::async_trait;
 use desk::{Delivery, Id, Writer};
 use serde_json::Value;
 
+pub use check::can_change;
 pub use create::{CLOCK_SKEW, CreatePlan, SAME_MOMENT};
 pub use edit::{Edit, copies, message, note};
-pub use read_back::without_retry_advice;
+pub use read_back::{SETTLING_TIME, without_retry_advice};
 pub use tickets::{Item, TicketsPlan};
 pub use undo::{Reversal, TicketUndo};
 

@@ -1,0 +1,48 @@
+//! A native read: the vendor's answer, less what must not be shown and with its ids explained.
+
+use desk::native::Operation;
+use desk::{ErrorKind, Result};
+use futures::future::OptionFuture;
+use serde_json::Value;
+
+use super::{hidden, labels, request, scrub, values};
+use crate::context::Context;
+use crate::tool::{Answer, Arguments};
+use crate::view::{View, for_excerpt};
+
+const SNIPPET: &str = "snippet";
+const SNIPPET_LENGTH: usize = 300;
+
+pub async fn answer(cx: &Context, operation: &'static Operation, arguments: Arguments) -> Result<Answer> {
+    let (request, tickets) = request::build(cx, operation, arguments).await?;
+    cx.seen().tickets.extend(tickets.iter().filter_map(request::NamedTicket::number));
+    // The vendor's answer may name the people on a ticket only in its texts.
+    let people = tickets.first().filter(|_| cx.redacting()).map(|named| cx.thread(&named.ticket));
+    let (answer, people) =
+        futures::join!(cx.desk.run(&cx.call, &request, cx.cursor.as_deref()), OptionFuture::from(people));
+    let (mut body, next) = answer?;
+    if let Some(Err(error)) = people
+        && error.kind != ErrorKind::NotFound
+    {
+        return Err(error);
+    }
+    hidden::remove(&mut body);
+    scrub::scrub(&mut body);
+    labels::add(&View::new(cx.clone(), cx.directory_or_empty().await), operation, &mut body);
+    let mut answer = Answer { next, ..body.into() };
+    if request.arguments.get("include_body") == Some(&Value::Bool(false)) {
+        to_snippets(&mut answer.body, &operation.bodies);
+        answer.clipped = &[(SNIPPET, SNIPPET_LENGTH)];
+    }
+    Ok(answer)
+}
+
+fn to_snippets(answer: &mut Value, bodies: &[String]) {
+    let lists = answer.as_object_mut().into_iter().flat_map(|answer| answer.values_mut());
+    for row in lists.filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
+        let texts: Vec<Value> = bodies.iter().filter_map(|key| row.shift_remove(key)).collect();
+        if let Some(body) = texts.iter().find_map(Value::as_str) {
+            row.insert(SNIPPET.into(), for_excerpt(&values::readable(body), SNIPPET_LENGTH).into());
+        }
+    }
+}
