@@ -33,6 +33,11 @@ pub enum Part {
     Tag(String, bool),
     /// By its subject.
     Created(String),
+    SideMail(String),
+    Time,
+    Linked,
+    /// The ticket that the merge closes.
+    Merged(Number),
 }
 
 #[derive(Clone, Debug)]
@@ -45,14 +50,17 @@ pub enum Claim {
 }
 
 impl Part {
-    /// How a report names it.
-    fn word(&self) -> &'static str {
+    /// How a desk tool's report names it, and how a native operation's does.
+    fn words(&self) -> &'static [&'static str] {
         match self {
-            Self::Note(_) => "internal note",
-            Self::Reply(_) => "reply",
-            Self::Priority(_) => "priority",
-            Self::Tag(..) => " tag ",
-            Self::Created(_) => "ticket",
+            Self::Note(_) => &["internal note", "new record"],
+            Self::Reply(_) => &["reply", "new record"],
+            Self::Priority(_) => &["priority"],
+            Self::Tag(..) => &[" tag ", "tags"],
+            Self::Created(_) => &["ticket"],
+            Self::SideMail(_) | Self::Time => &["new record"],
+            Self::Linked => &["the list"],
+            Self::Merged(_) => &["status"],
         }
     }
 
@@ -80,8 +88,20 @@ impl Part {
             Self::Created(subject) => {
                 world.tickets.iter().filter(|ticket| *ticket.subject == **subject).count()
             }
+            Self::SideMail(text) => {
+                world.outbox.iter().filter(|mail| mail.ticket == number && mail.text.contains(text)).count()
+            }
+            Self::Time => world.zammad.time_entries.iter().filter(|entry| entry.ticket == number).count(),
+            Self::Linked => {
+                world.zammad.links.iter().filter(|link| [link.source, link.target].contains(&number)).count()
+            }
+            Self::Merged(source) => usize::from(!world.is_open(world.ticket(*source).unwrap())),
         }
     }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
 }
 
 fn has_tag(setting: &Setting, tag: &str) -> bool {
@@ -123,6 +143,11 @@ pub fn check(desk: &Desk, writes: &[Write]) {
     check_outputs(desk, &journal);
     let entries: Vec<Value> = journal.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let changes: Vec<&Value> = entries.iter().filter(|entry| entry["change"] != "").collect();
+    let last_by = |key: fn(&Value) -> String| -> BTreeMap<String, &Value> {
+        changes.iter().map(|entry| (key(entry), *entry)).collect()
+    };
+    let by_change = last_by(|entry| text(&entry["change"]).into());
+    let by_ticket = last_by(|entry| format!("{} {}", text(&entry["tool"]), text(&entry["ticket"])));
     let world = desk.sim.world();
     let mut created_unseen = 0;
     for write in writes {
@@ -133,11 +158,10 @@ pub fn check(desk: &Desk, writes: &[Write]) {
         check_parts(write, &times);
 
         // The sample's tickets are never written to, and ours once by each tool.
-        let ticket = write.ticket.to_string();
-        let entry = changes.iter().rfind(|entry| match &write.claim {
-            Claim::Reported(result) if write.ticket == 0 => entry["change"] == result["change"],
-            _ => entry["tool"] == write.tool && entry["ticket"] == ticket,
-        });
+        let entry = match &write.claim {
+            Claim::Reported(result) if write.ticket == 0 => by_change.get(text(&result["change"])),
+            _ => by_ticket.get(&format!("{} {}", write.tool, write.ticket)),
+        };
         let journalled = entry.map_or("nothing", |entry| entry["outcome"].as_str().unwrap());
         match &write.claim {
             Claim::Killed if write.ticket == 0 => created_unseen += times[0],
@@ -155,7 +179,7 @@ pub fn check(desk: &Desk, writes: &[Write]) {
 fn check_parts(write: &Write, times: &[usize]) {
     let Some(story) = write.story() else { return };
     for (part, times) in write.parts.iter().zip(times) {
-        let listed = |key: &str| story[key].to_string().contains(part.word());
+        let listed = |key: &str| part.words().iter().any(|word| story[key].to_string().contains(word));
         assert!(
             !listed(if *times == 0 { "done" } else { "not_done" }),
             "{part:?} is misreported: {write:#?}"

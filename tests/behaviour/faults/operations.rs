@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use simulator::sample::{AGENT, COMPANY, REPAIRS};
-use simulator::time;
 use simulator::world::{Message, Number, Person, Priority, Setting, Status, Ticket};
+use simulator::{Vendor, time};
 
 use super::audit::{Claim, Part, Write};
 use super::server::{Answer, Server};
@@ -22,10 +22,16 @@ pub enum Kind {
     Batch,
     Create,
     Undo,
+    /// A vendor's own operation that adds a record, which can be found again only by its contents.
+    NativeRecord,
+    /// One that changes what exists.
+    NativeChange,
 }
 
-pub const KINDS: [Kind; 8] =
-    [Kind::Read, Kind::Search, Kind::Note, Kind::Reply, Kind::Update, Kind::Batch, Kind::Create, Kind::Undo];
+pub const KINDS: [Kind; 10] = {
+    use Kind::*;
+    [Read, Search, Note, Reply, Update, Batch, Create, Undo, NativeRecord, NativeChange]
+};
 
 /// Their details hold the marks that `leak_in` looks for.
 pub fn add_customers(desk: &Desk) -> Vec<Person> {
@@ -63,7 +69,8 @@ impl<'a> Operation<'a> {
     }
 
     pub fn run_any(mut self, kills: bool) -> Vec<Write> {
-        let kind = if kills { Kind::Update } else { self.dice.choice(KINDS).unwrap() };
+        let kinds: &[Kind] = if kills { &[Kind::Update, Kind::NativeRecord] } else { &KINDS };
+        let kind = *self.dice.choice(kinds).unwrap();
         self.kills = kills;
         let writes = self.run(kind);
         if self.kills {
@@ -105,6 +112,8 @@ impl<'a> Operation<'a> {
                 self.write("create_ticket", arguments, vec![(0, vec![Part::Created(word)])])
             }
             Kind::Undo => self.undo(),
+            Kind::NativeRecord => self.native_record(),
+            Kind::NativeChange => self.native_change(),
         }
     }
 
@@ -208,6 +217,51 @@ impl<'a> Operation<'a> {
         writes
     }
 
+    fn native_record(&mut self) -> Vec<Write> {
+        let (ticket, word) = (self.new_ticket(), self.word.clone());
+        let (tool, arguments, part) = match self.desk.sim.options().vendor {
+            Vendor::Zendesk => (
+                "zendesk_start_side_conversation",
+                json!({"ticket": ticket, "to": ["parts@supplier.example"], "subject": word, "body": word}),
+                Part::SideMail(word),
+            ),
+            Vendor::Zammad => ("zammad_add_time", json!({"ticket": ticket, "time_unit": 15}), Part::Time),
+            Vendor::Freshservice if self.dice.bool() => {
+                ("create_ticket_note", json!({"ticket_id": ticket, "body": word}), Part::Note(word))
+            }
+            Vendor::Freshservice => {
+                ("send_ticket_reply", json!({"ticket_id": ticket, "body": word}), Part::Reply(word))
+            }
+        };
+        self.write(tool, arguments, vec![(ticket, vec![part])])
+    }
+
+    fn native_change(&mut self) -> Vec<Write> {
+        let (ticket, word) = (self.new_ticket(), self.word.clone());
+        match self.desk.sim.options().vendor {
+            Vendor::Zendesk => {
+                let source = self.new_ticket();
+                let parts = [ticket, source].map(|each| (each, vec![Part::Merged(source)]));
+                self.write(
+                    "zendesk_merge_tickets",
+                    json!({"ticket": ticket, "sources": [source]}),
+                    parts.into(),
+                )
+            }
+            Vendor::Zammad => {
+                let other = self.new_ticket();
+                let parts = [ticket, other].map(|each| (each, vec![Part::Linked]));
+                self.write("zammad_link_tickets", json!({"ticket": ticket, "other": other}), parts.into())
+            }
+            Vendor::Freshservice => {
+                let arguments =
+                    json!({"ticket_id": ticket, "ticket_fields": {"priority": "high", "tags": [word]}});
+                let parts = vec![Part::Priority(Priority::High), Part::Tag(word, true)];
+                self.write("freshservice_update_ticket", arguments, vec![(ticket, parts)])
+            }
+        }
+    }
+
     /// One write for each ticket.
     fn write(&mut self, tool: &'static str, arguments: Value, parts: Vec<(Number, Vec<Part>)>) -> Vec<Write> {
         let claim = self.preview_and_confirm(tool, arguments, parts[0].0);
@@ -247,10 +301,11 @@ impl<'a> Operation<'a> {
     fn colleague_acts(&mut self, tool: &str, ticket: Number) -> bool {
         let mut world = self.desk.sim.world_mut();
         match tool {
-            "reply_to_customer" => {
+            "reply_to_customer" | "send_ticket_reply" | "zendesk_start_side_conversation" => {
                 world.add_message(ticket, Message::from_customer(self.customer.id, "Stop.")).is_some()
             }
-            "create_ticket" | "add_internal_note" => false,
+            "create_ticket" | "add_internal_note" | "create_ticket_note" => false,
+            "zammad_add_time" | "zammad_link_tickets" | "zendesk_merge_tickets" => false,
             _ if self.dice.bool() => {
                 world.set(ticket, AGENT, Setting::Priority(Some(Priority::Low))).is_some()
             }
