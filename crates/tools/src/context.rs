@@ -137,6 +137,16 @@ impl Context {
         Ok(View::new(self.clone(), self.directory().await?))
     }
 
+    /// For where a directory of minutes ago could mislead.
+    pub async fn fresh_view(&self) -> Result<View> {
+        Ok(View::new(self.clone(), self.desk.fresh_directory(&self.call).await?))
+    }
+
+    /// How many more requests the call's share of the rate limit allows.
+    pub fn affordable(&self) -> usize {
+        usize::try_from(self.call.requests_left()).unwrap_or(usize::MAX)
+    }
+
     /// Looks something up in the directory, and after a miss once more in a fresh one.
     pub async fn look_up<T>(&self, find: impl Fn(&Directory) -> Result<T>) -> Result<T> {
         match find(&*self.directory().await?) {

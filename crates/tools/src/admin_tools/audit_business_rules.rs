@@ -52,10 +52,8 @@ struct Findings<'a> {
 
 async fn run(cx: Context, arguments: Arguments) -> Result<Value> {
     // A group made a minute ago must not read as missing.
-    let (mut sets, directory) =
-        futures::try_join!(cx.desk.business_rules(&cx.call), cx.desk.fresh_directory(&cx.call))?;
+    let (mut sets, view) = futures::try_join!(cx.desk.business_rules(&cx.call), cx.fresh_view())?;
     keep_kinds(&mut sets, arguments.kind.as_deref().unwrap_or("all"))?;
-    let view = View::new(cx.clone(), directory);
     let rules = sets.iter().filter_map(|set| set.rules.as_ref().ok()).flatten().collect();
     let sought =
         OptionFuture::from(arguments.mentions.as_deref().map(|typed| Sought::new(&cx, &view, typed)));

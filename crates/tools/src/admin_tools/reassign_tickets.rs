@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::reports::{Reader, mention_requesters};
 use crate::shortlist::Shortlist;
 use crate::tool::{Step, Tool};
-use crate::view::{View, merged};
+use crate::view::merged;
 use crate::write::{Item, Plan, Report, Shown, TicketUndo, TicketsPlan, describe};
 use crate::{Effect, Effects, resolve};
 
@@ -53,7 +53,7 @@ struct Queue {
 }
 
 async fn run(cx: Context, arguments: Arguments) -> Result<Step> {
-    let view = View::new(cx.clone(), cx.desk.fresh_directory(&cx.call).await?);
+    let view = cx.fresh_view().await?;
     let (from, to) =
         futures::try_join!(super::user(&cx, &arguments.from), resolve::staff_member(&cx, &arguments.to))?;
     let (old_owner, new_owner) = (view.name(&from), view.name(&to));

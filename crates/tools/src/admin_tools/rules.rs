@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
             .filter_map(|mention| if let Mention::Person(id) = mention { Some(*id) } else { None })
             .filter(|id| directory.staff_member(*id).is_none())
             .collect();
-        let affordable = usize::try_from(cx.call.requests_left()).unwrap_or(usize::MAX).min(MOST_LOOKUPS);
+        let affordable = cx.affordable().min(MOST_LOOKUPS);
         let lookups: Vec<_> =
             outsiders.iter().take(affordable).map(|id| cx.desk.person(&cx.call, *id)).collect();
         let verdicts =

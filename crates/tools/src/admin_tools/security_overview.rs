@@ -22,9 +22,8 @@ struct Arguments {
 
 async fn run(cx: Context, Arguments { unused_token_days }: Arguments) -> Result<Value> {
     let (desk, call) = (&cx.desk, &cx.call);
-    let (directory, tokens, apps) =
-        futures::join!(desk.fresh_directory(call), desk.tokens(call), desk.apps(call));
-    let view = View::new(cx.clone(), directory?);
+    let (view, tokens, apps) = futures::join!(cx.fresh_view(), desk.tokens(call), desk.apps(call));
+    let view = view?;
     let days = unused_token_days.unwrap_or(90);
     Ok(json!({
         "admins": admins(&cx, &view),

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{is_last_admin, queue_of};
 use crate::context::Context;
 use crate::tool::{Step, Tool};
-use crate::view::View;
-use crate::write::{Fate, Plan, Report, SETTLING_TIME, Shown, describe};
+use crate::view::{View, merged};
+use crate::write::{Fate, Plan, Report, SETTLING_TIME, Shown, by_fate, describe};
 use crate::{Effect, Effects, resolve};
 
 pub fn tool() -> Tool {
@@ -45,7 +45,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Step> {
         return Err(Error::invalid("Say what to change: `suspended`, `role` or both."));
     }
     // Who is an admin now decides whether this one is the last.
-    let view = View::new(cx.clone(), cx.desk.fresh_directory(&cx.call).await?);
+    let view = cx.fresh_view().await?;
     let person = super::user(&cx, &arguments.user).await?;
     let role = match &arguments.role {
         Some(typed) => Some(role_called(typed, &cx.desk.roles(&cx.call).await?)?),
@@ -185,18 +185,16 @@ impl Plan for AccountPlan {
         let judged = |(words, seen)| (Fate::from_evidence(delivery, seen), words);
         let parts: Vec<(Fate, String)> = self.parts(after.as_ref()).into_iter().map(judged).collect();
         let fate = Fate::of_all(parts.iter().map(|(fate, _)| *fate));
-        let with = |wanted| {
-            parts.iter().filter(|(fate, _)| *fate == wanted).map(|(_, words)| words).collect::<Vec<_>>()
-        };
         let dropped = || "The desk answered that all was well, but did not keep it.".into();
         let body = json!({
-            "done": with(Fate::Applied),
-            "not_done": with(Fate::NotApplied),
-            "unknown": with(Fate::Unknown),
             "error": fate.is_failure().then(|| failure.map_or_else(dropped, |error| error.message)),
             "warning": self.warning.as_ref().filter(|_| fate != Fate::NotApplied),
             "user": after.map(|after| self.view.person(&after)),
         });
-        Report { fates: vec![(String::new(), fate)], body, undo: Vec::new() }
+        Report {
+            fates: vec![(String::new(), fate)],
+            body: merged([by_fate(&parts).into(), body]),
+            undo: Vec::new(),
+        }
     }
 }

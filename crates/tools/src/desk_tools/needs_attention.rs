@@ -165,7 +165,7 @@ impl Piles {
     /// counts the rest by their records, and returns how the count falls short.
     async fn settle_turns(&mut self, cx: &Context) -> Option<String> {
         let mut left = self.unsure.count;
-        let affordable = usize::try_from(cx.call.requests_left() / 2).unwrap_or(usize::MAX);
+        let affordable = cx.affordable() / 2;
         let wanted = if left > MOST_THREADS as u64 { 2 * SHOWN } else { MOST_THREADS };
         let unsure = std::mem::replace(&mut self.unsure, Shortlist::new(0)).into_items();
         let reads =

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::tool::Tool;
-use crate::view::{View, merged};
+use crate::view::merged;
 
 pub fn tool() -> Tool {
     Tool::read(
@@ -21,7 +21,7 @@ struct Arguments {}
 
 async fn run(cx: Context, _: Arguments) -> Result<Value> {
     // A cached directory would hide a sign-in that has just expired.
-    let view = View::new(cx.clone(), cx.desk.fresh_directory(&cx.call).await?);
+    let view = cx.fresh_view().await?;
     let directory = &view.directory;
     let account = directory.me.as_ref().map(|me| view.person(directory.staff_member(me.id).unwrap_or(me)));
     let desk = json!({

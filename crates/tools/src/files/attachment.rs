@@ -20,7 +20,6 @@ const REDACTING_TIME: Duration = Duration::from_secs(40);
 const HELD_BACK: &str = "While redaction is on, images and original files are held back, since they cannot be \
     redacted. The user can open it from the ticket, or the operator can set HELPDESK_REDACT=off.";
 
-#[derive(Default)]
 pub struct Wanted {
     pub save_to: Option<String>,
     /// The page to read, or the first to save as redacted text, counting from 1.

@@ -1,5 +1,6 @@
 //! The one executor of native operations: a vendor's own API calls, declared as data.
 
+mod effects;
 mod handoff;
 mod hidden;
 mod labels;
@@ -21,10 +22,11 @@ use desk::native::{Action, Operation};
 use desk::{Result, Vendor};
 
 pub use rank::rank;
+pub use values::plain;
 
 use crate::context::Context;
 use crate::tool::{Arguments, Step, Tool};
-use crate::{Caller, CallerDesk, Effect, Effects};
+use crate::{Caller, CallerDesk, Effect};
 
 pub const RUN_READ: &str = "run_read";
 pub const RUN_WRITE: &str = "run_write";
@@ -46,7 +48,7 @@ pub fn runner_of(tool: &Tool) -> &'static str {
 }
 
 pub fn tool(vendor: &'static Vendor, operation: &'static Operation) -> Tool {
-    let effects = possible_effects(operation);
+    let effects = effects::possible(operation);
     let mut tool = Tool::new(
         &operation.name,
         &operation.about,
@@ -61,21 +63,6 @@ pub fn tool(vendor: &'static Vendor, operation: &'static Operation) -> Tool {
     tool.pages = !tool.writes() && !tool.saves_files;
     tool.destructive &= operation.action != Action::Create || effects.contains(Effect::Customer);
     tool
-}
-
-/// What we cannot classify is `admin`.
-fn effect_called(name: &str) -> Effects {
-    name.parse().ok().filter(|effects| *effects != Effects::NONE).unwrap_or(Effect::Admin.into())
-}
-
-/// Those with any of which some use of the operation is allowed.
-fn possible_effects(operation: &Operation) -> Effects {
-    let own = effect_called(&operation.write.effect);
-    match operation.action {
-        Action::Read => Effects::NONE,
-        _ if own != Effect::Internal.into() => own,
-        _ => operation.write.cases.iter().map(|case| effect_called(&case.effect)).fold(own, Effects::union),
-    }
 }
 
 async fn run(cx: Context, operation: &'static Operation, mut arguments: Arguments) -> Result<Step> {

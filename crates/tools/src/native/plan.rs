@@ -1,15 +1,15 @@
-//! The plan for a native write. Its effect is judged on what will be sent, not on the operation's name.
+//! The plan for a native write.
 
 use async_trait::async_trait;
 use desk::native::{Action, Case, Kind, Operation, Request, SeenBy, Target};
-use desk::{Directory, Error, ErrorKind, Id, Result, Thread, Ticket, Writer};
+use desk::{Error, ErrorKind, Id, Result, Thread, Ticket, Writer};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::preview::Words;
 use super::request::{self, NamedTicket};
 use super::subjects::{self, Subject};
-use super::{effect_called, hidden, merge, read_back, readers, values};
+use super::{effects, hidden, merge, read_back, readers, values};
 use crate::context::Context;
 use crate::tool::{Arguments, Step};
 use crate::write::{Plan, Report, Shown, can_change, describe};
@@ -67,10 +67,11 @@ pub async fn make(cx: &Context, operation: &'static Operation, arguments: Argume
     let mut remarks = cx.desk.vet_request(&cx.call, &mut request, old).await?;
     remarks.extend(merge::sets(&mut request, old)?);
     merge::text(cx, &mut request, old).await?;
-    let cases = operation.write.cases.iter().filter(|case| holds(case, &request, old, &view.directory));
+    let cases =
+        operation.write.cases.iter().filter(|case| effects::holds(case, &request, old, &view.directory));
     let cases: Vec<&Case> = cases.collect();
-    let outside_requester = old.and_then(|old| outsider(old.get("requester_id")?, &view.directory));
-    let (effects, reasons) = judge(&request, &cases);
+    let outside_requester = old.and_then(|old| effects::outsider(old.get("requester_id")?, &view.directory));
+    let (effects, reasons) = effects::judge(&request, &cases);
     if effects == Effect::Internal.into() {
         add_via_line(cx, &mut request);
     } else if tickets.len() > 1 {
@@ -151,41 +152,6 @@ async fn read_tickets(
         }
     });
     Ok(try_join_all(reading).await?.into_iter().flatten().collect())
-}
-
-/// A case about a record that cannot be read is taken to hold.
-fn holds(case: &Case, request: &Request, old: Option<&Value>, directory: &Directory) -> bool {
-    case.when.iter().any(|key| {
-        let (key, of_outsider) =
-            key.strip_suffix(".outsider").map_or((key.as_str(), false), |key| (key, true));
-        let fits = |value: &Value| match case.is.as_slice() {
-            _ if of_outsider => outsider(value, directory).is_some(),
-            [] => !values::is_empty(value),
-            wanted => wanted.iter().any(|wanted| values::alike(wanted, value)),
-        };
-        match key.strip_prefix("old.") {
-            Some(key) => old.and_then(|old| old.get(key)).is_none_or(fits),
-            None => request.values.get(key).or(request.arguments.get(key)).is_some_and(fits),
-        }
-    })
-}
-
-/// A person's id, unless they are known to be staff.
-fn outsider(id: &Value, directory: &Directory) -> Option<Id> {
-    id.as_u64().filter(|id| directory.staff.iter().chain(&directory.me).all(|person| person.id != *id))
-}
-
-fn judge(request: &Request, cases: &[&Case]) -> (Effects, Vec<String>) {
-    let (rules, internal) = (&request.operation.write, Effects::from(Effect::Internal));
-    let mut raised: Vec<(Effects, String)> =
-        cases.iter().map(|case| (effect_called(&case.effect), case.why.clone())).collect();
-    raised.retain(|(effects, _)| *effects != internal);
-    let unknown = request.values.keys().filter(|key| !rules.known.is_empty() && !rules.known.contains(key));
-    raised.extend(unknown.map(|key| (Effect::Admin.into(), format!("We do not know what `{key}` does."))));
-    let own = effect_called(&rules.effect);
-    let own = if raised.is_empty() { own } else { own.without(internal) };
-    let (effects, reasons): (Vec<_>, _) = raised.into_iter().unzip();
-    (effects.into_iter().fold(own, Effects::union), reasons)
 }
 
 fn add_via_line(cx: &Context, request: &mut Request) {

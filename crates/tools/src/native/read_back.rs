@@ -12,7 +12,7 @@ use super::subjects::MOST_PAGES;
 use super::values::{self, alike, letters};
 use crate::context::Context;
 use crate::view::merged;
-use crate::write::{CLOCK_SKEW, Fate, SAME_MOMENT, SETTLING_TIME, without_retry_advice};
+use crate::write::{CLOCK_SKEW, Fate, SAME_MOMENT, SETTLING_TIME, by_fate, without_retry_advice};
 
 /// A new record is among the first of a list that has the newest first, and other lists are short.
 const PAGES_FOR_NEW_RECORD: u64 = 2;
@@ -50,16 +50,13 @@ pub async fn judge(
     );
 
     let delivery = failure.as_ref().map(|error| error.delivery);
-    let fate_of = |seen: Option<bool>| Fate::from_evidence(delivery, seen);
-    let fate = Fate::of_all(parts.iter().map(|(seen, _)| fate_of(*seen)));
-    let mut body = json!({});
-    for (key, wanted) in
-        [("not_done", Fate::NotApplied), ("accepted", Fate::Accepted), ("unknown", Fate::Unknown)]
-    {
-        let words: Vec<_> =
-            parts.iter().filter(|(seen, _)| fate_of(*seen) == wanted).map(|(_, words)| words).collect();
-        body = merged([body, if words.is_empty() { Value::Null } else { json!({key: words}) }]);
-    }
+    let parts: Vec<_> =
+        parts.into_iter().map(|(seen, words)| (Fate::from_evidence(delivery, seen), words)).collect();
+    let fate = Fate::of_all(parts.iter().map(|(fate, _)| *fate));
+    let mut body = by_fate(&parts);
+    // The record shows what was done.
+    body.shift_remove("done");
+    let mut body = Value::from(body);
     if fate.is_failure() {
         body = merged([json!({"error": error_text(plan, fate, failure.as_ref())}), body]);
     } else if failure.is_some() {

@@ -45,7 +45,7 @@ impl References {
 
     /// Has the context see the customers whom neither it nor the result knows. False if there are none.
     pub async fn look_up(self, cx: &Context, directory: &Directory) -> Result<bool> {
-        let most = MOST_LOOKED_UP.min(usize::try_from(cx.call.requests_left()).unwrap_or(usize::MAX));
+        let most = MOST_LOOKED_UP.min(cx.affordable());
         let (mut stubs, tickets) = {
             let seen = cx.seen();
             let is_absent = |person: &Id| {

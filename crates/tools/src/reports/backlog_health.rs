@@ -79,7 +79,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Value> {
         }
     };
     // Such a desk gives people one at a time.
-    let affordable = usize::try_from(cx.call.requests_left()).unwrap_or(usize::MAX);
+    let affordable = cx.affordable();
     if cx.redacting() && !cx.desk.costs().has_search && backlog.most_stalled.len() > affordable {
         reader.note(Some("Fewer stalled tickets are listed, to stay within half of the rate limit.".into()));
         backlog.most_stalled.truncate(affordable);

@@ -6,6 +6,7 @@ use desk::{Error, Field, FieldKind, Id, Result, Setting};
 use serde_json::Value;
 
 use crate::context::Context;
+use crate::native::plain;
 use crate::view::View;
 
 pub async fn field_setting(
@@ -80,10 +81,6 @@ fn decimal(text: &str) -> Option<Value> {
         return None;
     }
     text.replace(',', ".").parse::<f64>().ok().and_then(serde_json::Number::from_f64).map(Value::Number)
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
 
 fn choice(field: &Field, typed: &str) -> Result<Value> {

@@ -4,17 +4,21 @@ mod check;
 mod create;
 pub mod describe;
 mod edit;
+mod fate;
+mod message;
 mod read_back;
 mod tickets;
 mod undo;
 
 use async_trait::async_trait;
-use desk::{Delivery, Id, Writer};
+use desk::{Id, Writer};
 use serde_json::Value;
 
 pub use check::can_change;
 pub use create::{CLOCK_SKEW, CreatePlan, SAME_MOMENT};
-pub use edit::{Edit, copies, message, note};
+pub use edit::Edit;
+pub use fate::{Fate, by_fate};
+pub use message::{copies, message, note};
 pub use read_back::{SETTLING_TIME, without_retry_advice};
 pub use tickets::{Item, TicketsPlan};
 pub use undo::{Reversal, TicketUndo};
@@ -79,61 +83,5 @@ pub struct Report {
 impl Report {
     pub fn fate(&self) -> Fate {
         Fate::of_all(self.fates.iter().map(|(_, fate)| *fate))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    Applied,
-    /// The desk took it, and there is nothing to read back.
-    Accepted,
-    Partly,
-    NotApplied,
-    Unknown,
-}
-
-impl Fate {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Applied => "applied",
-            Self::Accepted => "accepted",
-            Self::Partly => "partly applied",
-            Self::NotApplied => "not applied",
-            Self::Unknown => "unknown",
-        }
-    }
-
-    /// The result's `applied`: absent where we do not know.
-    pub fn applied(self) -> Option<bool> {
-        match self {
-            Self::Applied => Some(true),
-            Self::Partly | Self::NotApplied => Some(false),
-            Self::Accepted | Self::Unknown => None,
-        }
-    }
-
-    /// The fate of a part that was seen to be there, seen not to be, or could not be looked at.
-    /// `failure` is what is known of a write that ended in an error.
-    pub fn from_evidence(failure: Option<Delivery>, seen: Option<bool>) -> Self {
-        match (failure, seen) {
-            (Some(Delivery::Nothing), _) | (None | Some(Delivery::Ended), Some(false)) => Self::NotApplied,
-            (_, Some(true)) => Self::Applied,
-            (None, None) => Self::Accepted,
-            (Some(_), _) => Self::Unknown,
-        }
-    }
-
-    pub fn is_failure(self) -> bool {
-        !matches!(self, Self::Applied | Self::Accepted)
-    }
-
-    pub fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
-        let both = |one: Self, other: Self| match (one, other) {
-            _ if one == other => one,
-            (Self::Applied, Self::Accepted) | (Self::Accepted, Self::Applied) => Self::Accepted,
-            (Self::Unknown, Self::NotApplied) | (Self::NotApplied, Self::Unknown) => Self::Unknown,
-            _ => Self::Partly,
-        };
-        parts.into_iter().reduce(both).unwrap_or(Self::NotApplied)
     }
 }

@@ -9,9 +9,9 @@ use desk::{
 use futures::future::join_all;
 use serde_json::{Value, json};
 
-use super::{Fate, Item, describe};
+use super::{Fate, Item, by_fate, describe};
 use crate::context::Context;
-use crate::view::View;
+use crate::view::{View, merged};
 
 pub const DO_NOT_REPEAT: &str = "It may still have happened. Read the ticket before trying again.";
 
@@ -32,17 +32,7 @@ pub struct Finding {
 
 impl Finding {
     pub fn story(&self) -> Value {
-        let parts = |wanted: Fate| {
-            self.parts.iter().filter(|(fate, _)| *fate == wanted).map(|(_, words)| words).collect::<Vec<_>>()
-        };
-        json!({
-            "done": parts(Fate::Applied),
-            "not_done": parts(Fate::NotApplied),
-            "accepted": parts(Fate::Accepted),
-            "unknown": parts(Fate::Unknown),
-            "desk_also_changed": self.also,
-            "error": self.error,
-        })
+        merged([by_fate(&self.parts).into(), json!({"desk_also_changed": self.also, "error": self.error})])
     }
 }
 

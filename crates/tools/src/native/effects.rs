@@ -1,0 +1,59 @@
+//! Whom a native write reaches. That is judged on what will be sent, not on the operation's name.
+
+use desk::native::{Action, Case, Operation, Request};
+use desk::{Directory, Id};
+use serde_json::Value;
+
+use super::values;
+use crate::{Effect, Effects};
+
+/// What we cannot classify is `admin`.
+fn effect_called(name: &str) -> Effects {
+    name.parse().ok().filter(|effects| *effects != Effects::NONE).unwrap_or(Effect::Admin.into())
+}
+
+/// Those with any of which some use of the operation is allowed.
+pub fn possible(operation: &Operation) -> Effects {
+    let own = effect_called(&operation.write.effect);
+    match operation.action {
+        Action::Read => Effects::NONE,
+        _ if own != Effect::Internal.into() => own,
+        _ => operation.write.cases.iter().map(|case| effect_called(&case.effect)).fold(own, Effects::union),
+    }
+}
+
+/// A case about a record that cannot be read is taken to hold.
+pub fn holds(case: &Case, request: &Request, old: Option<&Value>, directory: &Directory) -> bool {
+    case.when.iter().any(|key| {
+        let (key, of_outsider) =
+            key.strip_suffix(".outsider").map_or((key.as_str(), false), |key| (key, true));
+        let fits = |value: &Value| match case.is.as_slice() {
+            _ if of_outsider => outsider(value, directory).is_some(),
+            [] => !values::is_empty(value),
+            wanted => wanted.iter().any(|wanted| values::alike(wanted, value)),
+        };
+        match key.strip_prefix("old.") {
+            Some(key) => old.and_then(|old| old.get(key)).is_none_or(fits),
+            None => request.values.get(key).or(request.arguments.get(key)).is_some_and(fits),
+        }
+    })
+}
+
+/// A person's id, unless they are known to be staff.
+pub fn outsider(id: &Value, directory: &Directory) -> Option<Id> {
+    id.as_u64().filter(|id| directory.staff.iter().chain(&directory.me).all(|person| person.id != *id))
+}
+
+/// The effects, and why they are more than the operation's usual one.
+pub fn judge(request: &Request, cases: &[&Case]) -> (Effects, Vec<String>) {
+    let (rules, internal) = (&request.operation.write, Effects::from(Effect::Internal));
+    let mut raised: Vec<(Effects, String)> =
+        cases.iter().map(|case| (effect_called(&case.effect), case.why.clone())).collect();
+    raised.retain(|(effects, _)| *effects != internal);
+    let unknown = request.values.keys().filter(|key| !rules.known.is_empty() && !rules.known.contains(key));
+    raised.extend(unknown.map(|key| (Effect::Admin.into(), format!("We do not know what `{key}` does."))));
+    let own = effect_called(&rules.effect);
+    let own = if raised.is_empty() { own } else { own.without(internal) };
+    let (effects, reasons): (Vec<_>, _) = raised.into_iter().unzip();
+    (effects.into_iter().fold(own, Effects::union), reasons)
+}
