@@ -1,7 +1,7 @@
 //! Argument schemas in the small subset of JSON Schema that every MCP client takes.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 /// The rest is dropped: `$schema`, `format`, `const` and their like each break some client.
@@ -20,9 +20,12 @@ const KEPT: [&str; 11] = [
 ];
 
 pub fn of<A: JsonSchema>() -> Map<String, Value> {
-    let generator =
-        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut schema = generator.into_root_schema_for::<A>().to_value();
+    made_by(A::json_schema)
+}
+
+fn made_by(make: fn(&mut SchemaGenerator) -> Schema) -> Map<String, Value> {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let mut schema = make(&mut settings.into_generator()).to_value();
     simplify(&mut schema);
     let Value::Object(mut schema) = schema else { return Map::new() };
     schema.shift_remove("description");

@@ -211,5 +211,8 @@ fn a_name_given_as_words_gets_the_argument_that_was_meant(vendor: Vendor) {
     for (name, argument) in [(&*customer, "`requester`"), (&company, "`company`"), ("Okafor", "`assignee`")] {
         assert_has(note(name), &[argument]);
     }
+    assert_has(note("status:open tag:vip"), &["`native_query`"]);
     assert_eq!([note("Grinder"), note("xyzzy")], [Value::Null, Value::Null]);
+    let solved = client.call("find_tickets", json!({"status": "solved", "since": "yesterday"}));
+    assert_has(&solved["note"], &["by creation"]);
 }

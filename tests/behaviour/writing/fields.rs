@@ -14,6 +14,7 @@ on_every_vendor!(
     a_move_to_another_group_says_that_the_owner_goes,
     solving_without_a_required_field_names_it,
     tags_are_merged_with_a_colleagues,
+    a_subject_is_changed_and_restored,
     what_is_so_already_is_not_sent,
     a_batch_has_one_confirmation_and_reports_each_ticket,
     a_batch_with_a_mistake_sends_nothing,
@@ -197,4 +198,17 @@ fn a_batch_with_a_mistake_sends_nothing(vendor: Vendor) {
     let too_many = vec![json!({"ticket": ORDINARY, "priority": "high"}); 101];
     assert_has(client.error("update_tickets", json!({"changes": too_many})), &["100"]);
     assert!(desk.writes().is_empty());
+}
+
+fn a_subject_is_changed_and_restored(vendor: Vendor) {
+    let desk = Desk::sample(vendor);
+    let (mut client, old) = (desk.connect(), desk.ticket(ORDINARY).subject);
+    let result = client.apply("update_ticket", json!({"ticket": ORDINARY, "subject": "Frother\ntraining"}));
+    assert_eq!((&result["applied"], &*desk.ticket(ORDINARY).subject), (&json!(true), "Frother training"));
+    client.apply("undo_change", json!({"change": result["change"]}));
+    assert_eq!(desk.ticket(ORDINARY).subject, old);
+    assert_has(
+        client.error("update_ticket", json!({"ticket": ORDINARY, "tags": "vip"})),
+        &["mean `add_tags`"],
+    );
 }

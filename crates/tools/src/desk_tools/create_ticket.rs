@@ -1,4 +1,4 @@
-use desk::{Audience, Change, Error, ErrorKind, NewTicket, Requester, Result};
+use desk::{Audience, Change, ErrorKind, NewTicket, Requester, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,10 +38,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Step> {
         message: Some(opening),
         macro_id: None,
     };
-    let subject = text::visible(&arguments.subject).split_whitespace().collect::<Vec<_>>().join(" ");
-    if subject.is_empty() {
-        return Err(Error::invalid("The subject is empty."));
-    }
+    let subject = write::subject(&arguments.subject)?;
     let note = arguments.note.map(|text| write::note(&cx, &text)).transpose()?;
     let plan = CreatePlan::new(&cx, NewTicket { subject, requester, workspace, change }, note).await?;
     Ok(Step::Plan(Box::new(plan)))

@@ -1,5 +1,5 @@
 use desk::names::fold;
-use desk::{Person, Result, Side, State, Ticket};
+use desk::{Id, Person, Query, Result, Side, State, Ticket};
 use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -69,7 +69,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
     let body = json!({
         "total": page.total,
         "state": only_open.then_some("open only; `state: all` includes closed tickets"),
-        "note": hint,
+        "note": reasons([hint, misreading(&view, &query, page.items.is_empty())]),
         "company": company,
         "since": query.created.start.map(|time| view.time(time)),
         "before": query.created.end.map(|time| view.time(time)),
@@ -77,6 +77,23 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
         "tickets": rows,
     });
     Ok(Answer { body, next: page.next, clipped: &[("text", EXCERPT_LENGTH)], ..Answer::default() })
+}
+
+/// Where a filter does something other than what is often meant by it.
+fn misreading(view: &View, query: &Query, found_none: bool) -> Option<String> {
+    let is_done = |id: &Id| view.directory.status(*id).is_some_and(|status| !status.stage.is_open());
+    let wants_done =
+        query.state == State::Closed || (!query.statuses.is_empty() && query.statuses.iter().all(is_done));
+    if found_none && query.words.iter().any(|word| word.contains(':') && !word.contains("://")) {
+        Some(
+            "`query` takes plain words. Use the other filters, or `native_query` for the desk's syntax."
+                .into(),
+        )
+    } else if wants_done && query.created.start.is_some() {
+        Some("`since` goes by creation. ticket_report counts tickets by when they were solved.".into())
+    } else {
+        None
+    }
 }
 
 fn looks_like_name(typed: &str) -> bool {

@@ -1,4 +1,4 @@
-use desk::{Change, Error, Result, Ticket};
+use desk::{Change, Error, Result, Setting, Ticket};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,13 +19,15 @@ pub struct Update {
     pub ticket: TicketArgument,
     #[serde(flatten)]
     edit: Edit,
+    subject: Option<String>,
     note: Option<String>,
 }
 
 impl Update {
     pub async fn change(&self, cx: &Context, ticket: &Ticket) -> Result<Change> {
-        let settings =
+        let mut settings =
             self.edit.settings(cx, ticket.workspace.as_ref().map(|workspace| workspace.id)).await?;
+        settings.extend(self.subject.as_deref().map(write::subject).transpose()?.map(Setting::Subject));
         let message = self.note.as_ref().map(|text| write::note(cx, text)).transpose()?;
         if settings.is_empty() && message.is_none() {
             return Err(Error::invalid("Give something to change, such as `assignee`, `status` or `note`."));

@@ -56,6 +56,11 @@ pub async fn make(cx: &Context, operation: &'static Operation, arguments: Argume
     let (mut request, named) = request::build(cx, operation, arguments).await?;
     let (mut subjects, tickets, view) =
         futures::try_join!(subjects::read(cx, &request), read_tickets(cx, operation, &named), cx.view())?;
+    if let Some((_, twice)) =
+        tickets.iter().find(|(_, one)| tickets.iter().filter(|(_, other)| other.id == one.id).count() > 1)
+    {
+        return Err(Error::invalid(format!("#{} is named twice.", twice.number)));
+    }
     let has_target = operation.action != Action::Create && operation.write.membership.is_none();
     let old = subjects.last().filter(|_| has_target).and_then(|target| target.record.as_ref());
 

@@ -4,7 +4,7 @@ use desk::names::fold;
 use desk::native::{Action, Argument, Kind, Operation, Request, Target, placeholders};
 use desk::when::Looking;
 use desk::{Error, Id, Result, TicketRef};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::scrub::WITHHELD;
@@ -66,6 +66,11 @@ pub async fn build(
         fill(&operation.path, &in_path).ok_or_else(|| Error::invalid("An id of the path is missing."))?;
     let files = if paths.is_empty() { Vec::new() } else { cx.files.uploads(&paths).await? };
     Ok((Request { operation, path, values: sent, arguments, files }, builder.tickets))
+}
+
+/// Whether the number under `name` can be given by its label, or as a person's or group's name.
+pub fn takes_words(operation: &Operation, name: &str) -> bool {
+    !operation.codes(name).is_empty() || matches!(operation.record(name), Some(("person" | "group", _)))
 }
 
 /// A path from the catalog with its arguments in place; `None` if one was not given.
@@ -135,7 +140,9 @@ impl Builder<'_> {
             Kind::Id => return Err(wrong("an id")),
             Kind::Ticket | Kind::TicketNumber => self.ticket(name, kind, typed).await?.into(),
             Kind::Time | Kind::Date => self.time(name, kind, typed).await?.into(),
-            Kind::Duration => duration(typed).ok_or_else(|| wrong("hours and minutes, as 01:30"))?.into(),
+            Kind::Duration => {
+                duration(typed).ok_or_else(|| wrong("hours and minutes, as 01:30 or 1h 30m"))?.into()
+            }
             // As HTML, plain text would lose its line breaks and what follows a `<`.
             Kind::Html | Kind::Note if !values::is_html(typed) && typed.contains(['\n', '<']) => {
                 text::to_html(typed).into()
@@ -148,7 +155,7 @@ impl Builder<'_> {
                     return Err(wrong(&format!("no more than {MOST_VALUES} values")));
                 }
                 for (key, field) in value.as_object_mut().into_iter().flatten() {
-                    if field.is_string() && !self.operation.codes(key).is_empty() {
+                    if field.is_string() && takes_words(self.operation, key) {
                         let unknown =
                             || Error::invalid(format!("`{key}` must be {}.", self.codes_in_words(key)));
                         *field = self.code(key, field).await?.ok_or_else(unknown)?.into();
@@ -160,22 +167,29 @@ impl Builder<'_> {
         })
     }
 
-    /// A number, given as one or by its label.
+    /// A number, given as one or by its label or name.
     async fn code(&self, name: &str, value: &Value) -> Result<Option<u64>> {
         let Some(typed) = value.as_str() else { return Ok(value.as_u64()) };
         let labelled =
             || self.operation.codes(name).into_iter().find(|(_, label)| fold(label) == fold(typed));
-        match typed.trim().parse().ok().or_else(|| labelled().map(|(code, _)| code)) {
-            None if self.operation.record(name) == Some(("status", None)) => {
-                resolve::status(self.cx, typed).await.map(Some)
-            }
-            code => Ok(code),
+        if let Some(code) = typed.trim().parse().ok().or_else(|| labelled().map(|(code, _)| code)) {
+            return Ok(Some(code));
+        }
+        match self.operation.record(name) {
+            Some(("status", _)) => resolve::status(self.cx, typed).await.map(Some),
+            Some(("group", _)) => resolve::group(self.cx, typed).await,
+            Some(("person", _)) if resolve::means_none(typed) => Ok(None),
+            Some(("person", _)) => Ok(Some(resolve::person(self.cx, typed).await?.id)),
+            _ => Ok(None),
         }
     }
 
     fn codes_in_words(&self, name: &str) -> String {
         let codes = self.operation.codes(name).into_iter().map(|(code, label)| format!("{code} ({label})"));
-        format!("one of {}", codes.collect::<Vec<_>>().join(", "))
+        match codes.collect::<Vec<_>>().join(", ") {
+            codes if codes.is_empty() => "an id or a name; in an object of fields, null empties it".into(),
+            codes => format!("one of {codes}"),
+        }
     }
 
     async fn ticket(&mut self, argument: &'static str, kind: &Kind, typed: &str) -> Result<Id> {
@@ -205,9 +219,14 @@ impl Builder<'_> {
     }
 }
 
+/// `1:30` or `1h 30m`, as `01:30`.
 fn duration(typed: &str) -> Option<String> {
-    let (hours, minutes) = typed.split_once(':')?;
-    let (hours, minutes): (u32, u8) =
-        (hours.parse().ok()?, minutes.parse().ok().filter(|_| minutes.len() == 2)?);
-    (minutes < 60).then(|| format!("{hours:02}:{minutes:02}"))
+    let minutes = match typed.split_once(':') {
+        Some((hours, minutes)) => {
+            let minutes = minutes.parse::<u8>().ok().filter(|number| minutes.len() == 2 && *number < 60)?;
+            i64::from(hours.parse::<u32>().ok()?) * 60 + i64::from(minutes)
+        }
+        None => typed.parse::<SignedDuration>().ok().filter(|time| time.as_secs() % 60 == 0)?.as_mins(),
+    };
+    (minutes >= 0).then(|| format!("{:02}:{:02}", minutes / 60, minutes % 60))
 }

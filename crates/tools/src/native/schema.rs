@@ -3,6 +3,7 @@
 use desk::native::{Argument, Kind, Operation};
 use serde_json::{Map, Value, json};
 
+use super::request::takes_words;
 use crate::tool::Arguments;
 use crate::view::merged;
 
@@ -27,7 +28,11 @@ pub fn of(operation: &Operation) -> Arguments {
 fn property(operation: &Operation, argument: &Argument) -> Value {
     let is_number = matches!(argument.kind, Kind::Integer { .. });
     let codes = if is_number { operation.codes(&argument.name) } else { Vec::new() };
-    let shape = if codes.is_empty() { shape(&argument.kind) } else { number_or_text() };
+    let shape = if is_number && takes_words(operation, &argument.name) {
+        number_or_text()
+    } else {
+        shape(&argument.kind)
+    };
     let codes = codes.iter().map(|(code, label)| format!("{code} {label}")).collect::<Vec<_>>().join(", ");
     let form = match argument.kind {
         Kind::Html | Kind::Note => "HTML or plain text",

@@ -54,9 +54,17 @@ fn object(schema: &Arguments, given: Arguments, prefix: &str) -> Result<Argument
 
 fn unknown_argument(prefix: &str, name: &str, properties: &Arguments) -> Error {
     let name: String = name.chars().take(60).collect();
-    let likeness = |known: &&String| (strsim::jaro_winkler(known, &name.to_lowercase()) * 100.0) as u8;
-    let guess = properties.keys().filter(|known| likeness(known) >= 80).max_by_key(likeness);
-    let guess = guess.map(|guess| format!(" Did you mean `{guess}`?")).unwrap_or_default();
+    let typed = name.to_lowercase();
+    let likeness = |known: &&String| (strsim::jaro_winkler(known, &typed) * 100.0) as u8;
+    let longer =
+        properties.keys().find(|known| known.strip_suffix(&typed).is_some_and(|rest| rest.ends_with('_')));
+    let guess = properties.keys().filter(|known| likeness(known) >= 80).max_by_key(likeness).or(longer);
+    let guess = guess.map(|guess| format!(" Did you mean `{guess}`?")).or_else(|| {
+        let fields =
+            properties.keys().find(|known| known.ends_with("_fields") && *known != "custom_fields")?;
+        Some(format!(" A field goes inside `{fields}`."))
+    });
+    let guess = guess.unwrap_or_default();
     let known = desk::names::choices_near(&name, properties.keys().cloned());
     Error::invalid(format!("There is no argument `{prefix}{name}`.{guess} {known}"))
 }

@@ -124,8 +124,11 @@ impl Engine {
     pub async fn call(&self, caller: &Caller, mut request: Request) -> Result<Outcome, UnknownTool> {
         let Some(mut tool) = self.catalog.get(caller, &request.tool) else {
             let listed = self.catalog.listed(caller);
-            let choices =
+            let mut choices =
                 desk::names::choices_near(&request.tool, listed.iter().map(|tool| tool.name.into()));
+            if listed.iter().any(|tool| tool.forwards) {
+                choices.push_str(" For anything else, ask find_operations.");
+            }
             return Err(UnknownTool(privacy::by_rules(self.any_redactor(caller), &choices)));
         };
         if tool.forwards {

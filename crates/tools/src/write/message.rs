@@ -1,4 +1,4 @@
-//! The messages that write tools take.
+//! The messages and subjects that write tools take.
 
 use desk::{Audience, Error, NewMessage, Result, Thread};
 
@@ -29,4 +29,10 @@ pub fn message(audience: Audience, text: &str) -> Result<NewMessage> {
         "" => Err(Error::invalid("The text is empty.")),
         text => Ok(NewMessage { audience, text: text.into(), ..NewMessage::default() }),
     }
+}
+
+/// On one line.
+pub fn subject(typed: &str) -> Result<String> {
+    let subject = text::visible(typed).split_whitespace().collect::<Vec<_>>().join(" ");
+    if subject.is_empty() { Err(Error::invalid("The subject is empty.")) } else { Ok(subject) }
 }

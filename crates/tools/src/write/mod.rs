@@ -18,7 +18,7 @@ pub use check::can_change;
 pub use create::{CLOCK_SKEW, CreatePlan, SAME_MOMENT};
 pub use edit::Edit;
 pub use fate::{Fate, by_fate};
-pub use message::{copies, message, note};
+pub use message::{copies, message, note, subject};
 pub use read_back::{SETTLING_TIME, without_retry_advice};
 pub use tickets::{Item, TicketsPlan};
 pub use undo::{Reversal, TicketUndo};
