@@ -19,5 +19,6 @@ pub fn of(kind: &Kind, own: Option<&str>, sources: &Sources) -> Result<Vec<Tools
         None => None,
     };
     // In the vendor's own variable, `default` has always meant its core tools.
-    Ok(general.into_iter().chain(own.map(|own| own.with_default_meaning(kind.vendor.name))).collect())
+    let all = general.into_iter().chain(own.map(|own| own.with_default_meaning(kind.vendor.name)));
+    Ok(all.inspect(|toolsets| toolsets.read_ahead(kind.vendor)).collect())
 }

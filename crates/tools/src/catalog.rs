@@ -105,7 +105,7 @@ pub fn not_allowed(needed: Effects, desk: &CallerDesk) -> Error {
 fn definition(tool: &Tool, config: &Config, caller: &Caller) -> Definition {
     let saves = tool.saves_files && caller.desks.iter().any(|desk| desk.files.download_folder.is_some());
     let read_only = !tool.writes() && !saves && !tool.signs_in;
-    let mut input_schema = tool.schema().clone();
+    let mut input_schema = tool.operation.map_or_else(|| tool.schema().clone(), native::schema);
     if let Some(Value::Object(properties)) = input_schema.get_mut("properties") {
         let text = json!({"type": "string"});
         // An operation says which desk it is for.

@@ -45,6 +45,14 @@ impl Toolsets {
         self
     }
 
+    /// Reads the vendor's catalog beside the rest of the start, if the tool list will need it.
+    pub fn read_ahead(&self, vendor: &Vendor) {
+        if self.goes_past_default() {
+            // Without a thread, the list reads it.
+            let _ = std::thread::Builder::new().spawn(vendor.operations);
+        }
+    }
+
     fn has(&self, name: &str) -> bool {
         self.names.contains(name) || self.names.contains(ALL)
     }

@@ -22,6 +22,7 @@ use desk::native::{Action, Operation};
 use desk::{Result, Vendor};
 
 pub use rank::rank;
+pub use schema::of as schema;
 pub use values::plain;
 
 use crate::context::Context;

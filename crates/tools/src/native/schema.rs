@@ -1,37 +1,25 @@
-//! An operation's arguments as a JSON schema.
+//! An operation's arguments as a JSON schema. A list may need hundreds at the start, so nothing is copied.
 
 use desk::native::{Argument, Kind, Operation};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::request::takes_words;
 use crate::tool::Arguments;
-use crate::view::merged;
 
 pub fn of(operation: &Operation) -> Arguments {
-    let properties: Map<String, Value> = operation
-        .arguments
-        .iter()
-        .map(|argument| (argument.name.clone(), property(operation, argument)))
-        .collect();
-    let required: Vec<&String> = operation
-        .arguments
-        .iter()
-        .filter(|argument| argument.required)
-        .map(|argument| &argument.name)
-        .collect();
-    let mut schema =
-        Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
-    schema.extend((!required.is_empty()).then(|| ("required".into(), json!(required))));
-    schema
+    let arguments = operation.arguments.iter();
+    let properties = arguments.clone().map(|argument| (argument.name.clone(), property(operation, argument)));
+    let required: Vec<&str> = arguments.filter(|one| one.required).map(|one| one.name.as_str()).collect();
+    let required = (!required.is_empty()).then(|| required.into());
+    of_type("object", [("properties", Some(properties.collect())), ("required", required)])
 }
 
 fn property(operation: &Operation, argument: &Argument) -> Value {
-    let is_number = matches!(argument.kind, Kind::Integer { .. });
-    let codes = if is_number { operation.codes(&argument.name) } else { Vec::new() };
-    let shape = if is_number && takes_words(operation, &argument.name) {
-        number_or_text()
-    } else {
-        shape(&argument.kind)
+    let (mut shape, codes) = match argument.kind {
+        Kind::Integer { .. } if takes_words(operation, &argument.name) => {
+            (number_or_text(), operation.codes(&argument.name))
+        }
+        _ => (shape(&argument.kind), Vec::new()),
     };
     let codes = codes.iter().map(|(code, label)| format!("{code} {label}")).collect::<Vec<_>>().join(", ");
     let form = match argument.kind {
@@ -44,30 +32,40 @@ fn property(operation: &Operation, argument: &Argument) -> Value {
     let hint = operation.hint(&argument.name);
     let default = argument.default.as_ref().map(|default| format!("default {default}")).unwrap_or_default();
     let parts = [&codes, hint.unwrap_or(form), &default];
-    match parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ") {
-        description if description.is_empty() => shape,
-        description => merged([shape, json!({"description": description})]),
+    let description = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
+    if !description.is_empty() {
+        shape.insert("description".into(), description.into());
     }
+    shape.into()
 }
 
-fn shape(kind: &Kind) -> Value {
+fn shape(kind: &Kind) -> Arguments {
     match kind {
         Kind::Integer { least, most } => {
-            let bounds = [("minimum", least), ("maximum", most)];
-            let bounds = bounds.into_iter().filter_map(|(name, bound)| Some(json!({name: (*bound)?})));
-            merged([json!({"type": "integer"})].into_iter().chain(bounds))
+            of_type("integer", [("minimum", least.map(Value::from)), ("maximum", most.map(Value::from))])
         }
-        Kind::Number => json!({"type": "number"}),
-        Kind::Boolean => json!({"type": "boolean"}),
+        Kind::Number => of_type("number", []),
+        Kind::Boolean => of_type("boolean", []),
         Kind::Id | Kind::Ticket | Kind::TicketNumber => number_or_text(),
-        Kind::Object | Kind::Body => json!({"type": "object"}),
-        Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
-        Kind::List(each) => json!({"type": "array", "items": shape(each)}),
-        Kind::Text | Kind::Html | Kind::Note | Kind::Query | Kind::File => json!({"type": "string"}),
-        Kind::Time | Kind::Date | Kind::Duration => json!({"type": "string"}),
+        Kind::Object | Kind::Body => of_type("object", []),
+        Kind::Choice(choices) => of_type("string", [("enum", Some(choices.as_slice().into()))]),
+        Kind::List(each) => of_type("array", [("items", Some(shape(each).into()))]),
+        Kind::Text | Kind::Html | Kind::Note | Kind::Query | Kind::File => of_type("string", []),
+        Kind::Time | Kind::Date | Kind::Duration => of_type("string", []),
     }
 }
 
-fn number_or_text() -> Value {
-    json!({"anyOf": [{"type": "integer"}, {"type": "string"}]})
+fn of_type<const N: usize>(name: &str, more: [(&str, Option<Value>); N]) -> Arguments {
+    let mut schema = Arguments::new();
+    schema.insert("type".into(), name.into());
+    for (key, value) in more {
+        if let Some(value) = value {
+            schema.insert(key.into(), value);
+        }
+    }
+    schema
+}
+
+fn number_or_text() -> Arguments {
+    Arguments::from_iter([("anyOf".into(), json!([{"type": "integer"}, {"type": "string"}]))])
 }
