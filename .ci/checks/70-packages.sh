@@ -6,18 +6,18 @@ command -v npx >/dev/null || debian_packages nodejs npm
 export MCPB_PREFIX="$CI_CACHE/mcpb"
 npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$MCPB_PREFIX" @anthropic-ai/mcpb@2.1.2
 
-"$CARGO" build --workspace --locked
+"$CARGO" build --release --locked
+release=target/release/helpdesk-mcp
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-strip -o "$scratch/helpdesk-mcp" "$BINARY"
-python packaging/package.py build "$scratch/helpdesk-mcp" --any-size --out "$scratch/dist"
+python packaging/package.py build "$release" --out "$scratch/dist"
 python .ci/install_routes.py "$scratch/dist"
 
 python packaging/package.py server-json --out "$scratch/dist" --repository example/helpdesk-mcp
 grep -q "$(sha256sum "$scratch"/dist/*.mcpb | cut -c1-64)" "$scratch/dist/server.json"
 
 # The changelog is ready for this version's tag, and for no other.
-version=$("$BINARY" --version)
+version=$("$release" --version)
 python packaging/package.py notes "v${version#* }" >/dev/null
 if python packaging/package.py notes v0.0.0 2>/dev/null; then
     echo "a wrong tag was taken"
