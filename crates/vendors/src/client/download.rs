@@ -2,7 +2,7 @@ use desk::{Call, Error, ErrorKind, Result};
 use url::Url;
 
 use super::address::{is_loopback, is_safe};
-use super::{Client, Request, Response};
+use super::{Client, Fault, Request, Response};
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -49,9 +49,16 @@ impl Client {
 
     async fn fetch_without_credentials(&self, url: &Url, limit: u64) -> Result<Response> {
         let request = self.access.http.client_for(url).await?.get(url.clone()).timeout(self.access.timeout);
-        Response::receive(request, limit, self.dialect, false)
-            .await
-            .map_err(|fault| self.unanswered(fault, false))
+        Response::receive(request, limit, self.dialect, false).await.map_err(|fault| match fault {
+            Fault::Unreachable(cause) => {
+                let host = url.host_str().unwrap_or_default();
+                let message = format!(
+                    "Cannot reach {host}, where the desk keeps the file ({cause}). Check the network."
+                );
+                Error::new(ErrorKind::Unavailable, message)
+            }
+            fault => self.unanswered(fault, false),
+        })
     }
 }
 

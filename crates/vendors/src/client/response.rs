@@ -5,6 +5,7 @@ use desk::{Delivery, Error, ErrorKind, Result};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Dialect, Fault};
 
@@ -66,20 +67,24 @@ impl Response {
 
     /// Parses the body, whatever its content type says. The error names the place, never the content.
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        serde_json::from_slice(&self.body).map_err(|error| {
-            let Dialect { title, address_setting, .. } = self.dialect;
-            let message = if error.is_data() {
-                let again = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(&self.body));
-                let place = again.err().map(|error| error.path().to_string()).unwrap_or_default();
-                format!("{title}'s answer is not what its API documents (at `{place}`). Please report this.")
-            } else if self.is_html() {
-                format!("A web page came back instead of {title}'s API. Check {address_setting}, and any proxy or sign-in page in between.")
-            } else {
-                format!("{title}'s answer is cut short or is not JSON. Try again shortly.")
-            };
-            let delivery = if self.answers_write { Delivery::Ended } else { Delivery::Nothing };
-            Error::new(ErrorKind::Unavailable, message).with_delivery(delivery)
-        })
+        serde_json::from_slice(&self.body).map_err(|error| self.unreadable(&error))
+    }
+
+    fn unreadable(&self, error: &serde_json::Error) -> Error {
+        let Dialect { title, address_setting, .. } = self.dialect;
+        let message = if error.is_data() {
+            let place = place_of(error, &self.body);
+            format!("{title}'s answer is not what its API documents (at `{place}`). Please report this.")
+        } else if self.is_html() {
+            format!(
+                "A web page came back instead of {title}'s API. \
+                 Check {address_setting}, and any proxy or sign-in page in between."
+            )
+        } else {
+            format!("{title}'s answer is cut short or is not JSON. Try again shortly.")
+        };
+        let delivery = if self.answers_write { Delivery::Ended } else { Delivery::Nothing };
+        Error::new(ErrorKind::Unavailable, message).with_delivery(delivery)
     }
 
     pub fn is_html(&self) -> bool {
@@ -93,5 +98,52 @@ impl Response {
 
     pub(super) fn retry_after(&self) -> Option<Duration> {
         Duration::try_from_secs_f64(self.header("retry-after")?.trim().parse().ok()?).ok()
+    }
+}
+
+/// The path of the value that `error` is about: where the body ends, once it is cut inside that value.
+/// Tracking the path through the record's own type would compile every such type a second time.
+fn place_of(error: &serde_json::Error, body: &[u8]) -> String {
+    let lines_before = body.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
+    let read = body.get(..lines_before.map(<[u8]>::len).sum::<usize>() + error.column()).unwrap_or(body);
+    let last_value = match read.last() {
+        Some(b'"' | b'}' | b']' | b'a'..=b'z') => 1,
+        _ => read.iter().rev().take_while(|byte| byte.is_ascii_digit() || b"-.".contains(byte)).count(),
+    };
+    let unfinished = read.get(..read.len() - last_value).unwrap_or_default();
+    let outcome =
+        serde_path_to_error::deserialize::<_, Value>(&mut serde_json::Deserializer::from_slice(unfinished));
+    // A key that was still to come shows as `?`.
+    outcome.err().map(|error| error.path().to_string().trim_end_matches(".?").into()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Deserialize)]
+    struct Row {
+        #[serde(rename = "at")]
+        _at: Option<bool>,
+        #[serde(rename = "id")]
+        _id: u8,
+    }
+
+    #[test]
+    fn names_the_place_of_each_kind_of_wrong_value() {
+        for (row, place) in [
+            (r#"{"id": "seven", "at": true}"#, "rows[1].id"),
+            (r#"{"id":1234,"at":true}"#, "rows[1].id"),
+            (r#"{"id": -1.5}"#, "rows[1].id"),
+            (r#"{"id": null}"#, "rows[1].id"),
+            (r#"{"id":1,"at":[true]}"#, "rows[1].at"),
+            ("{\n  \"id\": 1,\n  \"at\": {\"a\": 1}\n}", "rows[1].at"),
+            (r#"{"at": true}"#, "rows[1]"),
+        ] {
+            let body = format!(r#"{{"rows": [{{"id": 1}}, {row}]}}"#);
+            let error =
+                serde_json::from_str::<std::collections::BTreeMap<String, Vec<Row>>>(&body).unwrap_err();
+            assert_eq!(place_of(&error, body.as_bytes()), place, "{row}");
+        }
     }
 }

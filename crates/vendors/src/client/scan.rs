@@ -7,6 +7,8 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use jiff::{SignedDuration, Timestamp};
 
+use super::{Client, Request, Response};
+
 /// Pages in flight. Below the client's own bound, so that other calls are not starved.
 const PAGES_AT_ONCE: usize = 12;
 
@@ -16,6 +18,20 @@ pub struct Batch<T> {
     pub total: Option<u64>,
     /// Where the vendor says whether a page follows. With neither, the list ends at an empty page.
     pub more: Option<bool>,
+}
+
+/// What a page says of the list's length.
+#[derive(Clone, Copy)]
+struct Extent {
+    size: u64,
+    total: Option<u64>,
+    more: Option<bool>,
+}
+
+impl<T> Batch<T> {
+    fn extent(&self) -> Extent {
+        Extent { size: self.items.len() as u64, total: self.total, more: self.more }
+    }
 }
 
 /// How many matches one query can page through, and how to get past that.
@@ -51,7 +67,7 @@ where
         match outcome {
             Ok(batch) => {
                 let known = seen.len();
-                let following = follow(window, page, &batch, cap, &mut shortfall);
+                let following = follow(window, page, batch.extent(), cap, &mut shortfall);
                 let numbered = batch.total.is_some();
                 batch.items.into_iter().filter(|item| seen.insert(id(item))).for_each(&mut visit);
                 // A server that ignores `page` would otherwise be read for ever.
@@ -92,29 +108,59 @@ where
         .map(|reason| format!("Read {}: {}.", tally(seen.len(), total), reason.trim_end_matches('.'))))
 }
 
-/// A whole list that has no cap, such as the groups. Falling short is an error.
-pub async fn all<T, Fetch>(call: &Call, fetch: impl Fn(u64) -> Fetch, id: impl Fn(&T) -> Id) -> Result<Vec<T>>
-where
-    Fetch: Future<Output = Result<Batch<T>>>,
-{
-    let first = fetch(1).await?;
-    let mut waiting = VecDeque::from(follow(Period::default(), 1, &first, None, &mut None));
-    let mut seen: HashSet<Id> = first.items.iter().map(&id).collect();
-    let mut items = first.items;
-    while !waiting.is_empty() {
-        let wave: Vec<u64> =
-            waiting.drain(..waiting.len().min(PAGES_AT_ONCE)).map(|(_, page)| page).collect();
-        let batches = futures::future::try_join_all(wave.iter().map(|page| fetch(*page))).await?;
-        for (page, batch) in wave.into_iter().zip(batches) {
-            let (known, following) = (items.len(), follow(Period::default(), page, &batch, None, &mut None));
-            items.extend(batch.items.into_iter().filter(|item| seen.insert(id(item))));
-            if items.len() > known {
-                waiting.extend(following);
+/// A list that has no cap, such as the groups.
+pub struct List<T> {
+    /// With its page size, and without `page`.
+    pub request: Request,
+    /// How many pages it is known to fill. They go out together, which counts where no total comes with the first.
+    pub known_pages: u64,
+    pub parse: fn(&Response) -> Result<Batch<T>>,
+    pub id: fn(&T) -> Id,
+}
+
+/// Takes a page's records. Returns its extent, and whether any record was new.
+type Take<'a> = &'a mut (dyn FnMut(&Response) -> Result<(Extent, bool)> + Send);
+
+/// Every record of `list`. Falling short is an error.
+pub async fn all<T: Send>(client: &Client, call: &Call, list: List<T>) -> Result<Vec<T>> {
+    let (mut items, mut seen) = (vec![], HashSet::new());
+    let mut take = |response: &Response| {
+        let batch = (list.parse)(response)?;
+        let (extent, known) = (batch.extent(), items.len());
+        items.extend(batch.items.into_iter().filter(|item| seen.insert((list.id)(item))));
+        Ok((extent, items.len() > known))
+    };
+    take_all(client, call, &list.request, list.known_pages, &mut take).await?;
+    Ok(items)
+}
+
+/// Apart from [`all`], so that it is compiled once and not for each kind of record.
+async fn take_all(
+    client: &Client,
+    call: &Call,
+    request: &Request,
+    known_pages: u64,
+    take: Take<'_>,
+) -> Result<()> {
+    let (mut asked, mut last, mut read) = (0, known_pages.max(1), 0);
+    while asked < last {
+        let wave = asked + 1..=last.min(asked + PAGES_AT_ONCE as u64);
+        asked = *wave.end();
+        let requests = wave.clone().map(|page| request.clone().query("page", page)).collect();
+        for (page, response) in wave.zip(client.send_all(call, requests).await?) {
+            let (extent, is_new) = take(&response)?;
+            read += extent.size;
+            // A server that ignores `page` would otherwise be read for ever.
+            if is_new {
+                let following = follow(Period::default(), page, extent, None, &mut None);
+                last = last.max(following.last().map_or(0, |(_, page)| *page));
             }
         }
-        call.report(&format!("Read {} records", items.len()));
+        if asked > 1 {
+            call.report(&format!("Read {read} records"));
+        }
     }
-    Ok(items)
+    Ok(())
 }
 
 fn tally(read: usize, total: Option<u64>) -> String {
@@ -122,18 +168,16 @@ fn tally(read: usize, total: Option<u64>) -> String {
 }
 
 /// The pages that this one shows to be needed.
-fn follow<T>(
+fn follow(
     window: Period,
     page: u64,
-    batch: &Batch<T>,
+    Extent { size, total, more }: Extent,
     cap: Option<Cap>,
     shortfall: &mut Option<String>,
 ) -> Vec<(Period, u64)> {
-    // Vendors clamp the page size silently, so the first page's length is the size.
-    let size = batch.items.len() as u64;
-    match batch.total {
+    match total {
         _ if size == 0 => vec![],
-        None if batch.more == Some(false) => vec![],
+        None if more == Some(false) => vec![],
         None => vec![(window, page + 1)],
         Some(_) if page > 1 => vec![],
         Some(mut total) => {
@@ -148,6 +192,7 @@ fn follow<T>(
                 ));
                 total = cap.matches;
             }
+            // Vendors clamp the page size silently, so the first page's length is the size.
             (2..=total.div_ceil(size).min(100_000)).map(|page| (window, page)).collect()
         }
     }

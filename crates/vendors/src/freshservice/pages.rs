@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use super::Freshservice;
 use super::filter::Filter;
 use super::wire::{self, Many};
-use crate::client::Request;
-use crate::client::scan::{self, Batch};
+use crate::client::scan::{self, Batch, List};
+use crate::client::{Request, Response};
 
 pub const PAGE_SIZE: u64 = 100;
 /// The filter lists no more matches than this, and its `total` may stop here too.
@@ -55,27 +55,37 @@ pub fn can_afford(call: &Call, tickets: u64, include: Include) -> bool {
     tickets.div_ceil(PAGE_SIZE).saturating_mul(include.credits()) <= call.requests_left()
 }
 
+/// A page of a plain list, which has no total but links to the next page.
+pub fn batch<T: DeserializeOwned>(response: &Response) -> Result<Batch<T>> {
+    let more = response.header("link").is_some_and(|link| link.contains("next"));
+    Ok(Batch { items: response.json::<Many<T>>()?.records, total: None, more: Some(more) })
+}
+
+pub fn numbered(request: Request, page: u64) -> Request {
+    request.query("per_page", PAGE_SIZE).query("page", page)
+}
+
+pub fn list_of<T: DeserializeOwned>(request: Request, id: fn(&T) -> Id) -> List<T> {
+    List { request: request.query("per_page", PAGE_SIZE), known_pages: 1, parse: batch, id }
+}
+
 impl Freshservice {
-    /// A page of a plain list, which has no total but links to the next page.
     pub(super) async fn page<T: DeserializeOwned>(
         &self,
         call: &Call,
         request: Request,
         page: u64,
     ) -> Result<Batch<T>> {
-        let response =
-            self.client.send(call, request.query("per_page", PAGE_SIZE).query("page", page)).await?;
-        let more = response.header("link").is_some_and(|link| link.contains("next"));
-        Ok(Batch { items: response.json::<Many<T>>()?.records, total: None, more: Some(more) })
+        batch(&self.client.send(call, numbered(request, page)).await?)
     }
 
-    pub(super) async fn all<T: DeserializeOwned>(
+    pub(super) async fn all<T: DeserializeOwned + Send>(
         &self,
         call: &Call,
         request: Request,
         id: fn(&T) -> Id,
     ) -> Result<Vec<T>> {
-        scan::all(call, |page| self.page(call, request.clone(), page), id).await
+        scan::all(&self.client, call, list_of(request, id)).await
     }
 
     /// A page of the filter's matches that were created in `window`, with `include` where the account honours it.

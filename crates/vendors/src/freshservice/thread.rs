@@ -1,12 +1,11 @@
 //! A ticket's messages and its history.
 
 use desk::{Actor, Attachment, Call, Event, Id, Message, Page, Person, Result, Side, Thread, Ticket};
-use futures::future::try_join_all;
 use url::Url;
 
 use super::Freshservice;
 use super::errors::naming;
-use super::pages::Include;
+use super::pages::{Include, batch, numbered};
 use super::wire::{self, Many, shown};
 use crate::client::Request;
 
@@ -71,7 +70,9 @@ impl Freshservice {
         let request = Request::get(format!("tickets/{id}/conversations"));
         let (mut all, mut wave) = (Vec::<wire::Conversation>::new(), 1..1 + first_wave);
         loop {
-            let pages = try_join_all(wave.clone().map(|page| self.page(call, request.clone(), page))).await?;
+            let requests = wave.clone().map(|page| numbered(request.clone(), page)).collect();
+            let pages: Vec<_> =
+                self.client.send_all(call, requests).await?.iter().map(batch).collect::<Result<_>>()?;
             let (known, more) = (all.len(), pages.iter().all(|page| page.more == Some(true)));
             all.extend(pages.into_iter().flat_map(|page| page.items));
             all.sort_by_key(|one| (one.created_at, one.id));

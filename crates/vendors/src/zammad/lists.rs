@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::Zammad;
 use super::wire::Record;
-use crate::client::scan::{self, Batch};
+use crate::client::scan::{self, Batch, List};
 use crate::client::{Request, Response};
 
 pub(super) const SEARCH_PAGE: u64 = 200;
@@ -38,26 +38,29 @@ pub(super) fn is_whole<T>(first: &Batch<T>) -> bool {
 impl Zammad {
     /// Every record of a plain list.
     pub(super) async fn list<T: Record>(&self, call: &Call, request: Request) -> Result<Vec<T>> {
-        let fetch = async |page| {
-            let request = request.clone().query("per_page", LIST_PAGE).query("page", page);
-            batch(&self.client.send(call, request).await?)
-        };
-        scan::all(call, fetch, T::id).await
+        scan::all(&self.client, call, list_of(request.query("per_page", LIST_PAGE))).await
     }
 
-    /// One page of a search, in the order of ids. `expand` gives old and new desks the same rows.
     pub(super) async fn search_page<T: Record>(
         &self,
         call: &Call,
         search: &Request,
         page: u64,
     ) -> Result<Batch<T>> {
-        let request = search.clone().query("expand", true).query("with_total_count", true);
-        let request = request.query("sort_by", "id").query("order_by", "desc");
-        batch(&self.client.send(call, request.query("per_page", SEARCH_PAGE).query("page", page)).await?)
+        batch(&self.client.send(call, by_id(search).query("page", page)).await?)
     }
 
     pub(super) async fn search_all<T: Record>(&self, call: &Call, search: &Request) -> Result<Vec<T>> {
-        scan::all(call, |page| self.search_page(call, search, page), T::id).await
+        scan::all(&self.client, call, list_of(by_id(search))).await
     }
+}
+
+fn list_of<T: Record>(request: Request) -> List<T> {
+    List { request, known_pages: 1, parse: batch, id: T::id }
+}
+
+/// A search in full pages, in the order of ids. `expand` gives old and new desks the same rows.
+fn by_id(search: &Request) -> Request {
+    let request = search.clone().query("expand", true).query("with_total_count", true);
+    request.query("sort_by", "id").query("order_by", "desc").query("per_page", SEARCH_PAGE)
 }

@@ -9,11 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::errors::optional;
-use super::lists::{PAGE, numbered};
+use super::lists::PAGE;
 use super::wire::{self, Listing, Single};
 use super::{Zendesk, fields, people, shown, statuses};
-use crate::client::Request;
 use crate::client::scan::{self, Batch};
+use crate::client::{Request, Response};
 
 pub(super) struct Account {
     pub directory: Arc<Directory>,
@@ -158,12 +158,14 @@ impl Zendesk {
     }
 
     async fn staff(&self, call: &Call) -> Result<Vec<wire::User>> {
-        let request = &Request::get("users").query("role[]", "agent").query("role[]", "admin");
-        let fetch = |page| async move {
-            let answer: wire::Users = self.client.json(call, numbered(request, page, PAGE)).await?;
+        let request = Request::get("users").query("role[]", "agent").query("role[]", "admin");
+        let parse = |response: &Response| {
+            let answer: wire::Users = response.json()?;
             Ok(Batch { total: answer.count, more: Some(answer.next_page.is_some()), items: answer.users })
         };
-        scan::all(call, fetch, |user: &wire::User| user.id.unwrap_or_default()).await
+        let id = |user: &wire::User| user.id.unwrap_or_default();
+        let list = scan::List { request: request.query("per_page", PAGE), known_pages: 1, parse, id };
+        scan::all(&self.client, call, list).await
     }
 }
 

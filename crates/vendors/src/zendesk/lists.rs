@@ -3,13 +3,12 @@
 use std::ops::ControlFlow;
 
 use desk::{Call, Error, ErrorKind, Id, Result};
-use futures::future::try_join_all;
 use serde::de::DeserializeOwned;
 
 use super::Zendesk;
 use super::wire::Listing;
-use crate::client::Request;
-use crate::client::scan::{self, Batch};
+use crate::client::scan::{self, Batch, List};
+use crate::client::{Request, Response};
 
 /// The most records in a page, and the most ids in a `show_many`.
 pub(super) const PAGE: usize = 100;
@@ -30,27 +29,21 @@ pub(super) fn joined(ids: &[Id]) -> String {
 
 impl Zendesk {
     /// A whole list. Its pages are numbered where they can be, so that they go out together.
-    pub(super) async fn list<T: DeserializeOwned>(
+    pub(super) async fn list<T: DeserializeOwned + Send>(
         &self,
         call: &Call,
         request: Request,
-        id: impl Fn(&T) -> Id,
+        id: fn(&T) -> Id,
     ) -> Result<Vec<T>> {
-        let fetch = |page| {
-            let request = numbered(&request, page, PAGE);
-            async move {
-                let listing: Listing<T> = self.client.json(call, request).await?;
-                if listing.count.is_some_and(|count| count > DEEPEST) {
-                    return Err(Error::unsupported("The list is too long for numbered pages."));
-                }
-                Ok(Batch {
-                    total: listing.count,
-                    more: Some(listing.next_page.is_some()),
-                    items: listing.items,
-                })
+        let parse = |response: &Response| {
+            let listing: Listing<T> = response.json()?;
+            if listing.count.is_some_and(|count| count > DEEPEST) {
+                return Err(Error::unsupported("The list is too long for numbered pages."));
             }
+            Ok(Batch { total: listing.count, more: Some(listing.next_page.is_some()), items: listing.items })
         };
-        match scan::all(call, fetch, id).await {
+        let list = List { request: request.clone().query("per_page", PAGE), known_pages: 1, parse, id };
+        match scan::all(&self.client, call, list).await {
             Err(error) if error.kind == ErrorKind::Unsupported => match self.collect(call, &request).await? {
                 (items, None) => Ok(items),
                 (_, Some(reason)) => Err(Error::new(ErrorKind::RateLimited, reason)),
@@ -108,8 +101,7 @@ impl Zendesk {
         let mut ids: Vec<Id> = ids.into_iter().collect();
         ids.sort_unstable();
         ids.dedup();
-        let requests: Vec<_> =
-            ids.chunks(PAGE).map(|ids| request.clone().query("ids", joined(ids))).collect();
-        try_join_all(requests.into_iter().map(|request| self.client.json(call, request))).await
+        let requests = ids.chunks(PAGE).map(|ids| request.clone().query("ids", joined(ids))).collect();
+        self.client.json_all(call, requests).await
     }
 }

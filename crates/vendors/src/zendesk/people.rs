@@ -136,10 +136,11 @@ impl Zendesk {
     /// The first `limit` users of a list.
     async fn first_people(&self, call: &Call, request: Request, limit: usize) -> Result<Page<Person>> {
         let size = limit.clamp(1, PAGE);
-        let fetch = |page| self.client.json::<wire::Users>(call, numbered(&request, page, size));
-        let (account, mut found) = self.with_account(call, fetch(1)).await?;
+        let first = self.client.json::<wire::Users>(call, numbered(&request, 1, size));
+        let (account, mut found) = self.with_account(call, first).await?;
         let pages = found.count.unwrap_or_default().min(limit as u64).div_ceil(size as u64);
-        for answer in futures::future::try_join_all((2..=pages).map(fetch)).await? {
+        let others = (2..=pages).map(|page| numbered(&request, page, size)).collect();
+        for answer in self.client.json_all::<wire::Users>(call, others).await? {
             found.users.extend(answer.users);
             found.organizations.extend(answer.organizations);
         }

@@ -6,7 +6,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use desk::{Call, Count, Directory, Extras, Id, Order, Page, Query, Result, Ticket};
-use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
 use super::errors::damaged_cursor;
@@ -114,11 +113,10 @@ impl Zendesk {
         // A second page can repeat a row in place of another, so a page that is a little short is better.
         let most = if position.given.len() <= PAGE / 2 { PAGE } else { CAP };
         let wanted = (limit + position.given.len()).min(most);
-        let pages = (1..=wanted.div_ceil(PAGE) as u64).map(|page| {
-            self.client.json::<Listing<wire::Ticket>>(call, numbered(&request, page, wanted.min(PAGE)))
-        });
+        let pages = (1..=wanted.div_ceil(PAGE) as u64).map(|page| numbered(&request, page, wanted.min(PAGE)));
+        let pages = self.client.json_all::<Listing<wire::Ticket>>(call, pages.collect());
         let recent = self.recent(call, query, RECENT, "users,organizations,metric_sets");
-        let reads = async { tokio::try_join!(try_join_all(pages), recent) };
+        let reads = async { tokio::try_join!(pages, recent) };
         let (_, (listings, (recent, mut parties))) = self.with_account(call, reads).await?;
 
         let indexed = listings.first().and_then(|listing| listing.count);

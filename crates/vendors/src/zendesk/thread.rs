@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use desk::{Attachment, Call, Id, Message, Result, Side, Thread, Ticket};
-use futures::future::try_join_all;
 use serde_json::Value;
 
 use super::account::Account;
@@ -98,13 +97,14 @@ impl Zendesk {
         let request = Request::get(format!("tickets/{id}/comments"))
             .query("include", "users")
             .query("include_inline_images", true);
-        let fetch = |page| self.client.json::<Listing<wire::Comment>>(call, numbered(&request, page, PAGE));
         let mut said = Said::default();
         let mut pages = 1..=at_once;
         loop {
             let (known, last) = (said.comments.len(), *pages.end());
             let (mut more, mut total) = (false, None);
-            for listing in try_join_all(pages.map(fetch)).await.map_err(about(id))? {
+            let requests = pages.map(|page| numbered(&request, page, PAGE)).collect();
+            let listings = self.client.json_all::<Listing<wire::Comment>>(call, requests).await;
+            for listing in listings.map_err(about(id))? {
                 (more, total) = (listing.next_page.is_some(), listing.count);
                 said.comments.extend(listing.items.into_iter().map(|comment| (comment.id, comment)));
                 said.users.extend(listing.users);
