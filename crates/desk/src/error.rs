@@ -68,6 +68,10 @@ impl Error {
         Self::new(ErrorKind::Local, message)
     }
 
+    pub fn damaged_cursor() -> Self {
+        Self::invalid("The cursor is damaged, or belongs to another list. Start again without it.")
+    }
+
     pub fn with_delivery(self, delivery: Delivery) -> Self {
         Self { delivery, ..self }
     }
@@ -83,5 +87,18 @@ impl Error {
     /// Whether the account simply cannot have this, so that the rest of an answer can do without it.
     pub fn is_out_of_reach(&self) -> bool {
         matches!(self.kind, ErrorKind::Forbidden | ErrorKind::NotOnPlan | ErrorKind::Unsupported)
+    }
+
+    /// Out of reach, or not found: desks also answer 404 for what a role or plan does not have.
+    pub fn is_absent(&self) -> bool {
+        self.is_out_of_reach() || self.kind == ErrorKind::NotFound
+    }
+}
+
+/// `None` for what [`Error::is_absent`].
+pub fn if_there<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.is_absent() => Ok(None),
+        outcome => outcome.map(Some),
     }
 }

@@ -58,6 +58,9 @@ pub enum Feature {
     SharedThreads,
 }
 
+/// Receives the tickets of a scan.
+pub type Visit<'a> = &'a mut (dyn FnMut(Ticket) + Send);
+
 /// Read access to a desk.
 #[async_trait]
 pub trait Desk: Tickets + People + Knowledge + Administration + native::Native + Send + Sync {
@@ -97,13 +100,7 @@ pub trait Tickets {
     async fn count(&self, call: &Call, query: &Query) -> Result<Count>;
 
     /// Hands every match to `visit` once, in any order, holding none. Stops when the call must.
-    async fn scan(
-        &self,
-        call: &Call,
-        query: &Query,
-        extras: Extras,
-        visit: &mut (dyn FnMut(Ticket) + Send),
-    ) -> Result<Coverage>;
+    async fn scan(&self, call: &Call, query: &Query, extras: Extras, visit: Visit<'_>) -> Result<Coverage>;
 
     fn costs(&self) -> Costs;
 

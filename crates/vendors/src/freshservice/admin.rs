@@ -12,7 +12,6 @@ use serde_json::Value;
 
 use super::accounts::REQUESTER_ROLE;
 use super::catalog::Catalog;
-use super::errors::is_absent;
 use super::filter::{quoted, workspace_parameter};
 use super::wire::{self, Many, shown};
 use super::{Freshservice, NO_AUDIT_LOG, NO_RULES};
@@ -69,8 +68,8 @@ impl Administration for Freshservice {
     async fn assets_of(&self, call: &Call, person: Id) -> Result<Page<Asset>> {
         let catalog = self.catalog(call).await?;
         match self.classic_assets(call, person, workspace_parameter(None, &catalog)).await {
-            Err(refusal) if is_absent(&refusal) => self.newer_assets(call, person).await.map_err(|error| {
-                if is_absent(&error) && error.kind != ErrorKind::Unsupported { refusal } else { error }
+            Err(refusal) if refusal.is_absent() => self.newer_assets(call, person).await.map_err(|error| {
+                if error.is_absent() && error.kind != ErrorKind::Unsupported { refusal } else { error }
             }),
             other => other,
         }

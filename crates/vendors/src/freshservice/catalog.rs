@@ -6,11 +6,10 @@ use std::sync::Arc;
 use desk::names::fold;
 use desk::{
     Call, Directory, Error, ErrorKind, Id, Level, List, Named, Person, Priority, Result, Role, Stage, Status,
-    Urgency,
+    Urgency, if_there,
 };
 use futures::future::try_join_all;
 
-use super::errors::optional;
 use super::form::Form;
 use super::wire::{self, Many, One};
 use super::{Freshservice, zones};
@@ -78,8 +77,8 @@ impl Freshservice {
             self.all(call, Request::get("roles"), |role: &wire::Role| role.name.id),
             me,
         );
-        let (primary, agents, roles) = (primary?, optional(agents)?, optional(roles)?);
-        let mut workspaces = optional(workspaces)?.unwrap_or_default();
+        let (primary, agents, roles) = (primary?, if_there(agents)?, if_there(roles)?);
+        let mut workspaces = if_there(workspaces)?.unwrap_or_default();
         // A wrong key gets the same 403 as a missing permission, but gets it everywhere.
         if primary.fields.is_none() && primary.groups.is_none() && agents.is_none() && workspaces.is_empty() {
             let message = "Freshservice refuses every request with these credentials.";
@@ -127,7 +126,7 @@ impl Freshservice {
             self.client.json::<Many<wire::Field>>(call, of("ticket_form_fields")),
             self.all(call, of("groups"), |group: &wire::Name| group.id),
         );
-        Ok(Part { fields: optional(fields)?.map(|answer| answer.records), groups: optional(groups)? })
+        Ok(Part { fields: if_there(fields)?.map(|answer| answer.records), groups: if_there(groups)? })
     }
 }
 

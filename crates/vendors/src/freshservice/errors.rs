@@ -1,6 +1,6 @@
 //! Freshservice's refusals and rate headers.
 
-use desk::{Error, ErrorKind, Result};
+use desk::{Error, ErrorKind};
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
 
@@ -81,17 +81,4 @@ pub fn remaining(headers: &HeaderMap) -> Option<u64> {
 pub fn naming(what: impl std::fmt::Display) -> impl FnOnce(Error) -> Error {
     let message = format!("Freshservice has no {what}.");
     move |error| if error.kind == ErrorKind::NotFound { Error { message, ..error } } else { error }
-}
-
-/// Freshservice answers 403 or 404 for what a role, plan or account does not have.
-pub fn is_absent(error: &Error) -> bool {
-    error.is_out_of_reach() || error.kind == ErrorKind::NotFound
-}
-
-/// `None` for what [`is_absent`].
-pub fn optional<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if is_absent(&error) => Ok(None),
-        other => other.map(Some),
-    }
 }

@@ -17,8 +17,7 @@ const FOR_AGENTS: [u64; 2] = [3, 5];
 impl Knowledge for Freshservice {
     async fn search_articles(&self, call: &Call, text: &str, cursor: Option<&str>) -> Result<Page<Article>> {
         let page = cursor.map_or(Some(1), |cursor| cursor.parse::<u32>().ok().filter(|page| *page > 0));
-        let page =
-            u64::from(page.ok_or_else(|| Error::invalid("The cursor is damaged. Search again without it."))?);
+        let page = u64::from(page.ok_or_else(Error::damaged_cursor)?);
         let request =
             Request::get("solutions/articles/search").query("search_term", text).query("page", page);
         let answer: Many<wire::Article> = self.client.json(call, request).await?;

@@ -1,15 +1,15 @@
-//! Requesters, agents and departments.
+//! Requesters and agents.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use desk::names::fold;
-use desk::{Call, Error, ErrorKind, Id, Named, Page, People, Person, Query, Result, Ticket};
+use desk::{Call, ErrorKind, Id, Named, Page, People, Person, Query, Result, Ticket, if_there};
 use futures::future::{OptionFuture, join_all};
 
 use super::Freshservice;
-use super::errors::{is_absent, naming, optional};
+use super::errors::naming;
 use super::filter::{self, any_of, literal};
 use super::pages::PAGE_SIZE;
 use super::wire::{self, One};
@@ -100,7 +100,7 @@ impl Freshservice {
         for outcome in join_all(unknown.into_iter().map(|id| self.read_person(call, id))).await {
             match outcome {
                 Ok(person) => _ = people.insert(person.id, person),
-                Err(error) if is_absent(&error) || error.kind == ErrorKind::RateLimited => {}
+                Err(error) if error.is_absent() || error.kind == ErrorKind::RateLimited => {}
                 Err(error) => return Err(error),
             }
         }
@@ -118,30 +118,6 @@ impl Freshservice {
         }
         self.name_departments(call, tickets.iter_mut().filter_map(|ticket| ticket.company.as_mut()).collect())
             .await
-    }
-
-    async fn name_departments(&self, call: &Call, mut departments: Vec<&mut Named>) -> Result<()> {
-        departments.retain(|department| department.name.is_empty());
-        if departments.is_empty() {
-            return Ok(());
-        }
-        let name_in = |all: &[Named], id: Id| Some(all.iter().find(|known| known.id == id)?.name.clone());
-        let load = || async { Ok(optional(self.load_departments(call).await)?.unwrap_or_default()) };
-        let mut all = self.departments.get(load()).await?;
-        if departments.iter().any(|department| name_in(&all, department.id).is_none()) {
-            all = self.departments.recent(load()).await?;
-        }
-        for department in departments {
-            department.name =
-                name_in(&all, department.id).unwrap_or_else(|| format!("Department {}", department.id));
-        }
-        Ok(())
-    }
-
-    async fn load_departments(&self, call: &Call) -> Result<Vec<Named>> {
-        let all =
-            self.all(call, Request::get("departments"), |department: &wire::Name| department.id).await?;
-        Ok(all.iter().map(wire::Name::named).collect())
     }
 
     async fn with_departments(&self, call: &Call, mut page: Page<Person>) -> Result<Page<Person>> {
@@ -227,7 +203,7 @@ impl Freshservice {
         };
         found
             .people
-            .extend(first.people.iter().filter(fits).cloned().chain(optional(by_id.transpose())?.flatten()));
+            .extend(first.people.iter().filter(fits).cloned().chain(if_there(by_id.transpose())?.flatten()));
         found.is_whole &= first.is_whole || !found.people.is_empty();
         Ok(found)
     }
@@ -278,27 +254,8 @@ impl People for Freshservice {
         Ok(person)
     }
 
-    /// Departments can be asked for only by their whole name, but the ticket form lists them.
     async fn find_companies(&self, call: &Call, text: &str) -> Result<Vec<Named>> {
-        let wanted = fold(text);
-        let matching = |all: &[Named]| -> Vec<Named> {
-            let fits = |one: &&Named| {
-                one.id.to_string() == text.trim() || (!wanted.is_empty() && fold(&one.name).contains(&wanted))
-            };
-            all.iter().filter(fits).cloned().collect()
-        };
-        let catalog = self.catalog(call).await?;
-        let on_form = catalog.form.choices("department");
-        let found = matching(on_form);
-        if !found.is_empty() {
-            return Ok(found);
-        }
-        let listed = self.departments.recent(self.load_departments(call)).await;
-        match listed {
-            Ok(all) => Ok(matching(&all)),
-            Err(error) if error.is_out_of_reach() && !on_form.is_empty() => Ok(vec![]),
-            Err(error) => Err(Error { message: format!("Cannot list departments. {error}"), ..error }),
-        }
+        self.find_departments(call, text).await
     }
 
     async fn people_of(&self, call: &Call, company: Id, limit: usize) -> Result<Page<Person>> {

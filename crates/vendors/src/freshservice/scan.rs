@@ -9,7 +9,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use desk::{Call, Coverage, Error, ErrorKind, Extra, Extras, Id, Period, Query, Result, State, Ticket};
+use desk::{
+    Call, Coverage, Error, ErrorKind, Extra, Extras, Id, Period, Query, Result, State, Ticket, Visit,
+    if_there,
+};
 use futures::future::{Either, OptionFuture, join_all, ready, try_join_all};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
@@ -53,7 +56,7 @@ impl Freshservice {
         call: &Call,
         query: &Query,
         extras: Extras,
-        visit: &mut (dyn FnMut(Ticket) + Send),
+        visit: Visit<'_>,
     ) -> Result<Coverage> {
         let catalog = self.catalog(call).await?;
         let Some(filter) = Filter::of(query, &catalog, &self.options)? else {
@@ -268,7 +271,7 @@ impl Scan<'_> {
             Ok(first) if !first.is_whole => desk.members(call, department, MOST_MEMBERS).await,
             first => first.map(Arc::unwrap_or_clone),
         };
-        let members = super::errors::optional(members)?;
+        let members = if_there(members)?;
         let Some(members) = members.filter(|members| members.is_whole && !members.people.is_empty()) else {
             return Ok(None);
         };

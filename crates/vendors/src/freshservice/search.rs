@@ -82,11 +82,11 @@ impl Freshservice {
         limit: usize,
         cursor: Option<&str>,
     ) -> Result<Page<Ticket>> {
-        let damaged = || Error::invalid("The cursor is damaged. Search again without it.");
-        let cursor = cursor.map(|text| Cursor::parse(text).ok_or_else(damaged)).transpose()?;
+        let cursor = cursor.map(|text| Cursor::parse(text).ok_or_else(Error::damaged_cursor)).transpose()?;
         let mut rest = query.clone();
         if let Some(Cursor { after: (second, _), .. }) = cursor {
-            let end = Timestamp::from_second(second.saturating_add(1)).map_err(|_| damaged())?;
+            let end =
+                Timestamp::from_second(second.saturating_add(1)).map_err(|_| Error::damaged_cursor())?;
             rest.created.end = Some(rest.created.end.map_or(end, |own| own.min(end)));
         }
         let after = cursor.as_ref().map(|cursor| cursor.after);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use desk::{Call, Id, Query, Ticket};
+use desk::{Call, Id, Query, Ticket, Visit};
 use futures::future::join_all;
 
 use super::catalog::Catalog;
@@ -29,13 +29,13 @@ impl Candidate {
 /// Passes on the matches, and holds the few tickets that only their conversations can decide.
 pub struct Sieve<'a> {
     query: &'a Query,
-    visit: &'a mut (dyn FnMut(Ticket) + Send),
+    visit: Visit<'a>,
     undecided: Vec<Candidate>,
     taken: Option<HashSet<Id>>,
 }
 
 impl<'a> Sieve<'a> {
-    pub fn new(query: &'a Query, visit: &'a mut (dyn FnMut(Ticket) + Send)) -> Self {
+    pub fn new(query: &'a Query, visit: Visit<'a>) -> Self {
         Self { query, visit, undecided: vec![], taken: None }
     }
 

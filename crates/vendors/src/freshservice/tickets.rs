@@ -3,12 +3,13 @@
 use async_trait::async_trait;
 use desk::{
     Attachment, Call, Change, Costs, Count, Coverage, Error, ErrorKind, Event, Extras, Id, MacroPlan,
-    Metrics, Named, Page, Query, Requester, Result, Status, Thread, Ticket, TicketRef, Tickets,
+    Metrics, Named, Page, Query, Requester, Result, Status, Thread, Ticket, TicketRef, Tickets, Visit,
+    if_there,
 };
 use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use super::errors::{naming, optional};
+use super::errors::naming;
 use super::filter::workspace_parameter;
 use super::pages::{Include, PAGE_SIZE};
 use super::scan::list_request;
@@ -81,13 +82,7 @@ impl Tickets for Freshservice {
         self.count_matches(call, query.clone()).await
     }
 
-    async fn scan(
-        &self,
-        call: &Call,
-        query: &Query,
-        extras: Extras,
-        visit: &mut (dyn FnMut(Ticket) + Send),
-    ) -> Result<Coverage> {
+    async fn scan(&self, call: &Call, query: &Query, extras: Extras, visit: Visit<'_>) -> Result<Coverage> {
         self.scan_matches(call, query, extras, visit).await
     }
 
@@ -153,7 +148,7 @@ impl Tickets for Freshservice {
         );
         let metrics = ticket?.metrics.unwrap_or_default();
         // A ticket without a rating answers 404 or nothing.
-        let rating = optional(rating)?.filter(|answer| !answer.body.is_empty());
+        let rating = if_there(rating)?.filter(|answer| !answer.body.is_empty());
         let rating = rating.map(|answer| answer.json::<One<Option<wire::Rating>>>()).transpose()?;
         Ok(Metrics { satisfied: rating.and_then(|answer| answer.record?.is_good()), ..metrics })
     }

@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 
 use crate::client::Response;
 
+/// The user id under which an automation acts.
+pub const AUTOMATION: Id = 0;
+
 /// One record, under its kind's name.
 #[derive(Deserialize)]
 pub struct One<T> {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use desk::{Call, Directory, Id, List, Named, Priority, Result, Stage, Status, Urgency};
+use desk::{Call, Directory, Id, List, Named, Priority, Result, Stage, Status, Urgency, if_there};
 
 use super::condition::Condition;
-use super::errors::{if_allowed, if_there};
+use super::errors::if_allowed;
 use super::fields::{Attribute, Form, Limits};
 use super::staff::{self, Roles};
 use super::wire::{self, shown};

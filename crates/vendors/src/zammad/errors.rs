@@ -56,14 +56,6 @@ pub(super) fn if_allowed<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// `None` where the record is gone, or hidden from the account.
-pub(super) fn if_there<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        outcome => if_allowed(outcome),
-    }
-}
-
 /// Names the permission that a 403 stands for.
 pub(super) fn needing(permission: &str, what: &str, error: Error) -> Error {
     if error.kind != ErrorKind::Forbidden {

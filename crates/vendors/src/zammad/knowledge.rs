@@ -115,7 +115,7 @@ fn for_readers(error: Error) -> Error {
 impl Knowledge for Zammad {
     /// Without Elasticsearch a query is one phrase, so each word is a search, and answers with all of them count.
     async fn search_articles(&self, call: &Call, text: &str, cursor: Option<&str>) -> Result<Page<Article>> {
-        let damaged = |_| Error::invalid("The cursor is damaged. Search again without it.");
+        let damaged = |_| Error::damaged_cursor();
         let skipped: usize = cursor.map_or(Ok(0), str::parse).map_err(damaged)?;
         let terms = plain_terms(text, 8);
         let mut lists = try_join_all(terms.iter().map(|term| self.hits(call, term))).await?;

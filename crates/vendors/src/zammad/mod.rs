@@ -17,6 +17,7 @@ mod people;
 mod reach;
 mod records;
 mod rules;
+mod scan;
 mod search;
 mod selection;
 mod staff;

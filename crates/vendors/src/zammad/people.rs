@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use desk::names::fold;
-use desk::{Call, Error, Id, Named, Page, People, Person, Result};
+use desk::{Call, Error, Id, Named, Page, People, Person, Result, if_there};
 use futures::future::try_join_all;
 
-use super::errors::{if_allowed, if_there, needing};
+use super::errors::{if_allowed, needing};
 use super::lists::{batch, is_whole};
 use super::selection::when;
 use super::wire::{self, shown};

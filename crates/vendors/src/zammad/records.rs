@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use desk::{Call, Id, Metrics, Named, Person, Result, Stage, Status, Ticket, Turn};
+use desk::{Call, Id, Metrics, Named, Person, Result, Stage, Status, Ticket, Turn, if_there};
 use futures::future::try_join_all;
 use jiff::Timestamp;
 
 use super::directory::Setup;
-use super::errors::if_there;
 use super::staff::Roles;
 use super::wire::{self, shown};
 use super::{NOBODY, Zammad, fields};

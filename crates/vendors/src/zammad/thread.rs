@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use desk::{
     Attachment, Call, Error, ErrorKind, Id, Message, Person, Result, Side, Thread, Ticket, TicketRef,
+    if_there,
 };
 use serde::Deserialize;
 
 use super::condition::Condition;
-use super::errors::if_there;
 use super::numbers::Lead;
 use super::records::EMAIL;
 use super::wire::{self, Article, Whole, shown};

@@ -42,13 +42,7 @@ impl Tickets for Zammad {
         self.count_matches(call, query).await
     }
 
-    async fn scan(
-        &self,
-        call: &Call,
-        query: &Query,
-        extras: Extras,
-        visit: &mut (dyn FnMut(Ticket) + Send),
-    ) -> Result<Coverage> {
+    async fn scan(&self, call: &Call, query: &Query, extras: Extras, visit: Visit<'_>) -> Result<Coverage> {
         self.scan_matches(call, query, extras, visit).await
     }
 

@@ -2,10 +2,10 @@
 
 use desk::{
     Audience, Call, Change, Error, ErrorKind, Id, NewMessage, Result, Setting, Stage, Status, Ticket,
+    if_there,
 };
 
 use super::directory::{Setup, is_customers_own};
-use super::errors::if_there;
 use super::message::{Form, is_address};
 use super::selection::when;
 use super::{Zammad, staff, wire};

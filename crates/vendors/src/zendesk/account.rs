@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use desk::{Call, Directory, Error, ErrorKind, Field, FieldKind, Id, List, Named, Person, Result, Stage};
+use desk::{
+    Call, Directory, Error, ErrorKind, Field, FieldKind, Id, List, Named, Person, Result, Stage, if_there,
+};
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::errors::optional;
 use super::lists::PAGE;
 use super::wire::{self, Listing, Single};
 use super::{Zendesk, fields, people, shown, statuses};
@@ -104,12 +105,12 @@ impl Zendesk {
         let mut staff = or_gap(staff, List::Staff, &mut gaps)?;
         let groups = or_gap(groups, List::Groups, &mut gaps)?;
         let ticket_fields = or_gap(ticket_fields, List::Fields, &mut gaps)?;
-        let custom_roles = optional(custom_roles)?.unwrap_or_default();
-        let settings = optional(settings)?.map(|answer| answer.record).unwrap_or_default();
-        let custom_statuses = optional(custom_statuses)?
+        let custom_roles = if_there(custom_roles)?.unwrap_or_default();
+        let settings = if_there(settings)?.map(|answer| answer.record).unwrap_or_default();
+        let custom_statuses = if_there(custom_statuses)?
             .filter(|_| settings.tickets.custom_statuses_enabled != Some(false))
             .unwrap_or_default();
-        let groups_of = optional(memberships)?.map(groups_by_user);
+        let groups_of = if_there(memberships)?.map(groups_by_user);
 
         if people::level(&me) != desk::Level::Customer && staff.iter().all(|user| user.id != me.id) {
             staff.push(me.clone());

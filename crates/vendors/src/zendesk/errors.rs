@@ -1,6 +1,6 @@
 //! Zendesk's refusals in words, and its rate limit headers.
 
-use desk::{Directory, Error, ErrorKind, Result};
+use desk::{Directory, Error, ErrorKind};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -100,16 +100,4 @@ pub(super) fn needing(what: &str) -> impl FnOnce(Error) -> Error {
         true => Error { message: format!("{what} {}", error.message), ..error },
         false => error,
     }
-}
-
-/// `None` for what this account or role cannot have.
-pub(super) fn optional<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.is_out_of_reach() || error.kind == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-pub(super) fn damaged_cursor() -> Error {
-    Error::invalid("The cursor is damaged, or belongs to another list. Start again without it.")
 }

@@ -1,9 +1,9 @@
 //! Help Center articles. Help Center has its own rate limit, and may answer 415 to a path without `.json`.
 
 use async_trait::async_trait;
-use desk::{Article, Call, Id, Knowledge, Page, Result};
+use desk::{Article, Call, Error, Id, Knowledge, Page, Result};
 
-use super::errors::{damaged_cursor, missing, needing};
+use super::errors::{missing, needing};
 use super::lists::numbered;
 use super::wire::{self, Listing, Single};
 use super::{Zendesk, filled};
@@ -19,7 +19,7 @@ const NEEDS: &str = "Articles need a Help Center that is turned on.";
 impl Knowledge for Zendesk {
     async fn search_articles(&self, call: &Call, text: &str, cursor: Option<&str>) -> Result<Page<Article>> {
         let page = cursor.map_or(Some(1), |cursor| cursor.parse().ok());
-        let page = page.filter(|page| (1..=LAST_PAGE).contains(page)).ok_or_else(damaged_cursor)?;
+        let page = page.filter(|page| (1..=LAST_PAGE).contains(page)).ok_or_else(Error::damaged_cursor)?;
         let request = Request::get("help_center/articles/search.json").query("query", text).with_own_limit();
         let read = self.client.json::<Listing<wire::Article>>(call, numbered(&request, page, PAGE));
         let listing = read.await.map_err(missing("Help Center at this address")).map_err(needing(NEEDS))?;

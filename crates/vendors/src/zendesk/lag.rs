@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use desk::{Call, Id, Query, Result};
+use desk::{Call, Id, Query, Result, if_there};
 use jiff::{SignedDuration, Timestamp};
 
-use super::errors::optional;
 use super::lists::from_cursor;
 use super::people::Parties;
 use super::wire::{self, Listing};
@@ -79,7 +78,7 @@ impl Zendesk {
         let request = Request::get("tickets").query("sort", "-updated_at").query("include", include);
         let listing =
             self.client.json::<Listing<wire::Ticket>>(call, from_cursor(&request, None, most)).await;
-        let rows = optional(listing)?.map(|listing| record::rows(listing, &mut parties)).unwrap_or_default();
+        let rows = if_there(listing)?.map(|listing| record::rows(listing, &mut parties)).unwrap_or_default();
         let rows = rows.into_iter().filter(|row| is_recent(row.updated_at));
         Ok((Recent(rows.map(|row| (row.id, row)).collect()), parties))
     }

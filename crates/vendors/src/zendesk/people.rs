@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use desk::names::fold;
-use desk::{Call, Id, Level, Named, Page, People, Person, Result};
+use desk::{Call, Id, Level, Named, Page, People, Person, Result, if_there};
 
 use super::account::Account;
-use super::errors::{missing, optional};
+use super::errors::missing;
 use super::lists::{PAGE, numbered};
 use super::wire::{self, Listing, Single};
 use super::{Zendesk, filled, query, shown};
@@ -109,10 +109,10 @@ impl Zendesk {
             self.show_many::<wire::Users>(call, of_users, users),
             self.show_many::<wire::Organizations>(call, Request::get("organizations/show_many"), companies),
         );
-        for answer in optional(users)?.into_iter().flatten() {
+        for answer in if_there(users)?.into_iter().flatten() {
             parties.add(answer.users, answer.organizations);
         }
-        for answer in optional(companies)?.into_iter().flatten() {
+        for answer in if_there(companies)?.into_iter().flatten() {
             parties.add(vec![], answer.organizations);
         }
         Ok(())
@@ -162,7 +162,7 @@ impl People for Zendesk {
         let request = Request::get("users/search").query("query", terms).query("include", "organizations");
         let by_id = async {
             match text.parse() {
-                Ok(id) => optional(self.person(call, id).await),
+                Ok(id) => if_there(self.person(call, id).await),
                 Err(_) => Ok(None),
             }
         };
@@ -190,7 +190,7 @@ impl People for Zendesk {
             self.show_many::<wire::Organizations>(call, Request::get("organizations/show_many"), id),
         );
         let mut companies = searched?.items;
-        let others = optional(listed)?.into_iter().chain(optional(by_id)?.into_iter().flatten());
+        let others = if_there(listed)?.into_iter().chain(if_there(by_id)?.into_iter().flatten());
         companies.extend(others.flat_map(|answer| answer.organizations));
         companies.retain(|company| Some(company.id) == id || fold(&company.name).contains(&wanted));
         companies.sort_by_key(|company| company.id);

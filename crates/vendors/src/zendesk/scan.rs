@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use desk::{Call, Coverage, ErrorKind, Extra, Extras, Id, Period, Query, Result, State, Ticket};
+use desk::{
+    Call, Coverage, ErrorKind, Extra, Extras, Id, Period, Query, Result, State, Ticket, Visit, if_there,
+};
 use jiff::SignedDuration;
 use tokio::sync::OnceCell;
 
 use super::account::Account;
-use super::errors::optional;
 use super::lag::Recent;
 use super::lists::{PAGE, from_cursor, numbered};
 use super::people::Parties;
@@ -22,8 +23,6 @@ pub(super) const EXPORT_PAGE: usize = 1000;
 /// Half of the export's own limit of 100 a minute.
 const MOST_EXPORT_PAGES: usize = 50;
 const SIDE_LOADS: &str = "tickets(slas,metric_sets)";
-
-pub(super) type Visit<'a> = &'a mut (dyn FnMut(Ticket) + Send);
 
 impl Zendesk {
     pub(super) async fn scan_matches(
@@ -96,7 +95,7 @@ impl Zendesk {
     pub(super) async fn add_metrics(&self, call: &Call, rows: &mut [wire::Ticket]) -> Result<()> {
         let lacking: Vec<Id> = rows.iter().filter(|row| row.metric_set.is_none()).map(|row| row.id).collect();
         let request = Request::get("tickets/show_many").query("include", "metric_sets");
-        let answers = optional(self.show_many::<Listing<wire::Ticket>>(call, request, lacking).await)?;
+        let answers = if_there(self.show_many::<Listing<wire::Ticket>>(call, request, lacking).await)?;
         let read =
             answers.into_iter().flatten().flat_map(|listing| record::rows(listing, &mut Parties::default()));
         let sets =

@@ -5,10 +5,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use desk::{Call, Count, Directory, Extras, Id, Order, Page, Query, Result, Ticket};
+use desk::{Call, Count, Directory, Error, Extras, Id, Order, Page, Query, Result, Ticket};
 use jiff::{SignedDuration, Timestamp};
 
-use super::errors::damaged_cursor;
 use super::lists::{PAGE, joined, numbered};
 use super::query::{Search, admits};
 use super::wire::{self, Listing};
@@ -102,7 +101,7 @@ impl Zendesk {
         cursor: Option<&str>,
     ) -> Result<Page<Ticket>> {
         let mut position =
-            cursor.map_or(Some(Position::default()), Position::parse).ok_or_else(damaged_cursor)?;
+            cursor.map_or(Some(Position::default()), Position::parse).ok_or_else(Error::damaged_cursor)?;
         let Some(search) = self.prepare(call, query).await? else { return Ok(Page::whole(vec![])) };
         let rest = position.rest_of(query);
         let newest_first = query.order == Order::RecentlyUpdated;

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use desk::{Attachment, Call, Id, Message, Result, Side, Thread, Ticket};
+use desk::{Attachment, Call, Id, Message, Result, Side, Thread, Ticket, if_there};
 use serde_json::Value;
 
 use super::account::Account;
-use super::errors::optional;
 use super::lists::{PAGE, numbered};
 use super::people::Parties;
 use super::tickets::about;
@@ -63,7 +62,7 @@ impl Zendesk {
         let is_chat = record::is_chat(&row) || said.has_transcript();
         let (slas, chat) = tokio::join!(slas, self.add_chat(call, id, is_chat, &mut said));
         chat?;
-        match optional(slas) {
+        match if_there(slas) {
             Ok(found) => row.slas = found.flatten().and_then(|found| found.slas).or(row.slas),
             Err(error) if record::is_open(&row) => {
                 said.partial.get_or_insert(format!("The SLA deadline could not be read: {error}"));
@@ -126,7 +125,7 @@ impl Zendesk {
             return Ok(());
         }
         let request = Request::get(format!("tickets/{id}/conversation_log"));
-        match optional(self.collect::<wire::LogEvent>(call, &request).await)? {
+        match if_there(self.collect::<wire::LogEvent>(call, &request).await)? {
             Some((events, partial)) => {
                 said.chat = events.into_iter().filter(|event| event.kind.ends_with("Message")).collect();
                 // A transcript repeats the chat, under no author of its own.

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use async_trait::async_trait;
 use desk::{
     Attachment, Call, Change, Costs, Count, Coverage, Error, ErrorKind, Event, Extras, Id, MacroPlan,
-    Metrics, Named, Page, Query, Requester, Result, Stage, Status, Thread, Ticket, TicketRef, Tickets,
+    Metrics, Named, Page, Query, Requester, Result, Stage, Status, Thread, Ticket, TicketRef, Tickets, Visit,
 };
 use jiff::Timestamp;
 
@@ -99,13 +99,7 @@ impl Tickets for Zendesk {
         self.count_matches(call, query).await
     }
 
-    async fn scan(
-        &self,
-        call: &Call,
-        query: &Query,
-        extras: Extras,
-        visit: &mut (dyn FnMut(Ticket) + Send),
-    ) -> Result<Coverage> {
+    async fn scan(&self, call: &Call, query: &Query, extras: Extras, visit: Visit<'_>) -> Result<Coverage> {
         self.scan_matches(call, query, extras, visit).await
     }
 

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use desk::{Call, Coverage, Extras, Id, Named, Page, Query, Result, Ticket};
+use desk::{Call, Coverage, Error, Extras, Id, Named, Page, Query, Result, Ticket, Visit};
 use futures::future::join_all;
 
-use super::errors::{damaged_cursor, missing};
+use super::errors::missing;
 use super::lists::{PAGE, from_cursor, joined};
 use super::people::Parties;
 use super::query::{admits, needs_index};
-use super::scan::{Sink, Visit};
+use super::scan::Sink;
 use super::wire::{self, Listing};
 use super::{Zendesk, record, shown};
 use crate::client::Request;
@@ -64,7 +64,7 @@ impl Zendesk {
         cursor: Option<&str>,
     ) -> Result<Page<Ticket>> {
         let (mut skip, mut after) =
-            cursor.map_or(Some((0, None)), parse_cursor).ok_or_else(damaged_cursor)?;
+            cursor.map_or(Some((0, None)), parse_cursor).ok_or_else(Error::damaged_cursor)?;
         let searched = self.searched(call, query).await?;
         let (mut page, mut parties, mut next, mut matches) = (vec![], Parties::default(), None, 0);
         let reached_end = loop {

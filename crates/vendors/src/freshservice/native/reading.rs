@@ -7,7 +7,6 @@ use serde_json::{Map, Value, json};
 use super::{CATALOG, Quirk};
 use crate::client::{self, Response};
 use crate::freshservice::Freshservice;
-use crate::freshservice::errors::is_absent;
 use crate::freshservice::filter::quoted;
 use crate::freshservice::pages::CEILING;
 use crate::native::{self, number};
@@ -39,7 +38,7 @@ impl Freshservice {
         let mut partial = prepare(wire.quirk, &mut values)?;
 
         let (response, newer_api) = match self.client.send(call, native::reading(request, &values)?).await {
-            Err(refusal) if wire.quirk == Some(Quirk::Assets) && is_absent(&refusal) => {
+            Err(refusal) if wire.quirk == Some(Quirk::Assets) && refusal.is_absent() => {
                 (self.newer_asset_api(call, request, refusal).await?, true)
             }
             outcome => (outcome?, false),
@@ -72,7 +71,7 @@ impl Freshservice {
             .client
             .send(call, newer)
             .await
-            .map_err(|error| if is_absent(&error) { refusal } else { error })?;
+            .map_err(|error| if error.is_absent() { refusal } else { error })?;
         let narrows = |name: &&String| !matches!(name.as_str(), "page" | "per_page" | "include");
         match request.values.keys().find(narrows) {
             Some(name) => Err(Error::unsupported(format!(

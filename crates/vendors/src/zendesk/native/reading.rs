@@ -1,14 +1,13 @@
 //! Reads: one page of a list at a time, and records cut down to what the `zendesk_*` tools give.
 
 use desk::native::{Request, placeholders};
-use desk::{Call, ErrorKind, Result, Tickets};
+use desk::{Call, Error, ErrorKind, Result, Tickets};
 use serde_json::{Map, Value, json};
 
 use super::{CATALOG, Pages, Quirk, Shape};
 use crate::client;
 use crate::native::{self, number, picked};
 use crate::zendesk::Zendesk;
-use crate::zendesk::errors::damaged_cursor;
 use crate::zendesk::lists::{PAGE, from_cursor, numbered};
 
 const SEARCH_CAP: u64 = 1000;
@@ -58,8 +57,8 @@ impl Zendesk {
         cursor: Option<&str>,
     ) -> Result<(Value, Option<String>)> {
         let wire = CATALOG.wire(request.operation);
-        let (given, after) = cursor.unwrap_or("0:").split_once(':').ok_or_else(damaged_cursor)?;
-        let given: usize = given.parse().map_err(|_| damaged_cursor())?;
+        let (given, after) = cursor.unwrap_or("0:").split_once(':').ok_or_else(Error::damaged_cursor)?;
+        let given: usize = given.parse().map_err(|_| Error::damaged_cursor())?;
         let limit = number(&request.arguments, "limit").map_or(usize::MAX, |limit| limit as usize);
         let wanted = limit.saturating_sub(given).clamp(1, PAGE);
         let mut values = request.values.clone();

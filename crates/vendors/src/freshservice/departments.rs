@@ -1,0 +1,56 @@
+//! Departments, which are our companies.
+
+use desk::names::fold;
+use desk::{Call, Error, Id, Named, Result, if_there};
+
+use super::{Freshservice, wire};
+use crate::client::Request;
+
+impl Freshservice {
+    /// Departments can be asked for only by their whole name, but the ticket form lists them.
+    pub(super) async fn find_departments(&self, call: &Call, text: &str) -> Result<Vec<Named>> {
+        let wanted = fold(text);
+        let matching = |all: &[Named]| -> Vec<Named> {
+            let fits = |one: &&Named| {
+                one.id.to_string() == text.trim() || (!wanted.is_empty() && fold(&one.name).contains(&wanted))
+            };
+            all.iter().filter(fits).cloned().collect()
+        };
+        let catalog = self.catalog(call).await?;
+        let on_form = catalog.form.choices("department");
+        let found = matching(on_form);
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        let listed = self.departments.recent(self.load_departments(call)).await;
+        match listed {
+            Ok(all) => Ok(matching(&all)),
+            Err(error) if error.is_out_of_reach() && !on_form.is_empty() => Ok(vec![]),
+            Err(error) => Err(Error { message: format!("Cannot list departments. {error}"), ..error }),
+        }
+    }
+
+    pub(super) async fn name_departments(&self, call: &Call, mut departments: Vec<&mut Named>) -> Result<()> {
+        departments.retain(|department| department.name.is_empty());
+        if departments.is_empty() {
+            return Ok(());
+        }
+        let name_in = |all: &[Named], id: Id| Some(all.iter().find(|known| known.id == id)?.name.clone());
+        let load = || async { Ok(if_there(self.load_departments(call).await)?.unwrap_or_default()) };
+        let mut all = self.departments.get(load()).await?;
+        if departments.iter().any(|department| name_in(&all, department.id).is_none()) {
+            all = self.departments.recent(load()).await?;
+        }
+        for department in departments {
+            department.name =
+                name_in(&all, department.id).unwrap_or_else(|| format!("Department {}", department.id));
+        }
+        Ok(())
+    }
+
+    async fn load_departments(&self, call: &Call) -> Result<Vec<Named>> {
+        let all =
+            self.all(call, Request::get("departments"), |department: &wire::Name| department.id).await?;
+        Ok(all.iter().map(wire::Name::named).collect())
+    }
+}
