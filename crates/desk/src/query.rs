@@ -28,6 +28,8 @@ pub struct Query {
     /// The vendor's own syntax, passed on.
     pub native: Option<String>,
     pub order: Order,
+    /// A wish: a scan of a desk without search may stop after the newest so many, and then says so.
+    pub enough: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -246,6 +246,17 @@ fn similar_tickets_come_with_their_ending(vendor: Vendor) {
 }
 
 #[test]
+fn without_search_similar_tickets_are_sought_among_a_thousand_and_it_says_so() {
+    let desk = Desk::seeded(Vendor::Freshservice, 3000);
+    let solved = desk.sim.world().live_tickets().count() - desk.sim.world().open_tickets().count();
+    let ticket = desk.sim.world().open_tickets().rfind(|ticket| ticket.has_tag("boiler")).unwrap().number;
+    let answer = desk.connect().call("get_ticket", json!({"ticket": ticket, "include": "similar"}));
+    assert_eq!(answer["similar"]["found"], 3);
+    assert!(text(&answer["similar"]["partial"]).contains(&format!("the first 1000 of {solved} tickets")));
+    assert_eq!(desk.sim.requests().iter().filter(|request| request.path.ends_with("/filter")).count(), 10);
+}
+
+#[test]
 fn what_the_plan_or_the_role_rules_out_is_named_and_never_zero() {
     let team =
         ask(&varied(Vendor::Zendesk, 100, |options| options.zendesk.plan = Plan::Team), "ticket_report");

@@ -1,4 +1,5 @@
 use desk::{Actor, Error, Event, Message, Metrics, Page, Result, Side, Thread, Turn};
+use futures::FutureExt;
 use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,13 +43,18 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
     let ticket = arguments.ticket.resolve(&cx)?;
     let first_page = cx.cursor.is_none();
     let wants = |extra| first_page && arguments.include.contains(&extra);
-    let (thread, history, metrics) = futures::join!(
-        cx.thread(&ticket),
+    let thread_and_similar = async {
+        let prepared = OptionFuture::from(wants(Extra::Similar).then(|| similar::prepare(&cx)));
+        let (thread, prepared) = futures::try_join!(cx.thread(&ticket), prepared.map(Ok))?;
+        let similar = OptionFuture::from(prepared.map(|pool| similar::find(&cx, &thread.ticket, pool))).await;
+        Ok::<_, Error>((thread, similar))
+    };
+    let (both, history, metrics) = futures::join!(
+        thread_and_similar,
         OptionFuture::from(wants(Extra::History).then(|| cx.desk.history(&cx.call, &ticket))),
         OptionFuture::from(wants(Extra::Metrics).then(|| cx.desk.metrics(&cx.call, &ticket))),
     );
-    let (thread, view) = (thread?, cx.view().await?);
-    let similar = OptionFuture::from(wants(Extra::Similar).then(|| similar::find(&cx, &thread.ticket))).await;
+    let ((thread, similar), view) = (both?, cx.view().await?);
     let texts = match arguments.include.contains(&Extra::Quoted) {
         true => thread.messages.iter().map(|message| message.text.clone()).collect(),
         false => clean_texts(&thread),

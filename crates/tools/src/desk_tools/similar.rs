@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use desk::{Error, Extras, Id, Query, Result, Side, State, Ticket};
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::reports::{Reader, days_back};
-use crate::view::{View, clean_texts, for_excerpt, merged, reasons};
+use crate::reports::Reader;
+use crate::view::{View, clean_texts, for_excerpt, merged};
 use crate::words::{self, Word};
 
 const SHOWN: usize = 3;
@@ -22,26 +22,36 @@ const HITS_PER_SEARCH: usize = 40;
 /// On a desk without search: how many of the newest solved tickets are looked through.
 const MOST_SCANNED: u64 = 1000;
 
-pub async fn find(cx: &Context, ticket: &Ticket) -> Result<Value> {
+/// What can be read before the ticket is: on a desk without search, the tickets to look through.
+pub async fn prepare(cx: &Context) -> Result<Option<Pool>> {
+    if cx.desk.costs().has_search {
+        return Ok(None);
+    }
+    let (query, mut pool) = (Query { enough: Some(MOST_SCANNED), ..solved() }, HashMap::new());
+    let mut keep = |ticket: Ticket| _ = pool.insert(ticket.id, ticket);
+    let partial = Reader::new(cx).scan(&query, Extras::default(), &mut keep).await?.partial;
+    Ok(Some((pool, partial)))
+}
+
+pub async fn find(cx: &Context, ticket: &Ticket, prepared: Result<Option<Pool>>) -> Result<Value> {
     let words = words::of_subject(&ticket.subject);
     if words.is_empty() {
         return Err(Error::invalid(
             "The subject has no telling word. Use find_tickets with `state: closed`.",
         ));
     }
-    let (mut pool, partial) = match cx.desk.costs().has_search {
-        true => searched(cx, words.clone()).await?,
-        false => scanned(cx, &words).await?,
+    let (mut pool, partial) = match prepared? {
+        Some(pool) => pool,
+        None => searched(cx, words.clone()).await?,
     };
     pool.remove(&ticket.id);
-    let mut best = ranked(ticket, &words, pool.into_values().collect());
-    best.truncate(SHOWN);
-    cx.desk.add_parties(&cx.call, &mut best).await?;
+    let best = ranked(ticket, &words, pool.into_values().collect()).into_iter().take(SHOWN);
     let view = cx.view().await?;
-    let rows = join_all(best.iter().map(|ticket| with_ending(cx, &view, ticket))).await;
+    let rows = try_join_all(best.map(|ticket| with_ending(cx, &view, ticket))).await?;
     Ok(json!({"found": rows.len(), "partial": partial, "tickets": rows}))
 }
 
+/// Solved tickets, and why there may be more.
 type Pool = (HashMap<Id, Ticket>, Option<String>);
 
 fn solved() -> Query {
@@ -60,27 +70,6 @@ async fn searched(cx: &Context, mut words: Vec<Word<'_>>) -> Result<Pool> {
         try_join_all(queries.iter().map(|query| cx.desk.search(&cx.call, query, HITS_PER_SEARCH, None)));
     let hits = pages.await?.into_iter().flat_map(|page| page.items);
     Ok((hits.map(|hit| (hit.id, hit)).collect(), None))
-}
-
-async fn scanned(cx: &Context, words: &[Word<'_>]) -> Result<Pool> {
-    let reader = Reader::new(cx);
-    let (mut query, mut narrowed) = (solved(), None);
-    for days in [365, 90, 30, 7, 1] {
-        if reader.total(&query).await? <= MOST_SCANNED {
-            break;
-        }
-        query.created.start = Some(days_back(cx, days));
-        narrowed =
-            Some(format!("The desk has no text search, so only the last {days} days were looked through."));
-    }
-    let mut pool = HashMap::new();
-    let mut keep = |ticket: Ticket| {
-        if !shared(words, &ticket).is_empty() {
-            pool.insert(ticket.id, ticket);
-        }
-    };
-    reader.scan(&query, Extras::default(), &mut keep).await?;
-    Ok((pool, Some(reasons([narrowed, reader.partial()]))))
 }
 
 /// The places in `words` of those that the ticket's subject has too.
@@ -107,8 +96,8 @@ fn ranked(ticket: &Ticket, words: &[Word], pool: Vec<Ticket>) -> Vec<Ticket> {
     pool.into_iter().map(|(_, other)| other).collect()
 }
 
-async fn with_ending(cx: &Context, view: &View, ticket: &Ticket) -> Value {
-    let ending = match cx.thread_of(ticket).await {
+async fn with_ending(cx: &Context, view: &View, mut ticket: Ticket) -> Result<Value> {
+    let ending = match cx.thread_of(&ticket).await {
         Ok(thread) => {
             let texts = clean_texts(&thread);
             let last = |internal: bool| {
@@ -117,9 +106,15 @@ async fn with_ending(cx: &Context, view: &View, ticket: &Ticket) -> Value {
                     .rfind(|(message, _)| message.side == Side::Agent && message.internal == internal);
                 last.map(|(_, text)| for_excerpt(text, ENDING_LENGTH))
             };
-            json!({"last_reply": last(false), "last_note": last(true)})
+            let ending = json!({"last_reply": last(false), "last_note": last(true)});
+            ticket = thread.ticket;
+            ending
         }
-        Err(error) => json!({"unavailable": error.message}),
+        Err(error) => {
+            // A thread brings the parties. Without them, redaction would miss a name in the subject.
+            cx.desk.add_parties(&cx.call, std::slice::from_mut(&mut ticket)).await?;
+            json!({"unavailable": error.message})
+        }
     };
-    merged([view.brief(ticket), json!({"updated": view.time(ticket.updated)}), ending])
+    Ok(merged([view.brief(&ticket), json!({"updated": view.time(ticket.updated)}), ending]))
 }

@@ -215,20 +215,20 @@ impl Scan<'_> {
         {
             return Ok(Some(partial));
         }
-        let is_cut = total > MOST_SIFTED && (!self.query.words.is_empty() || self.query.company.is_some());
-        if is_cut {
-            first.total = Some(MOST_SIFTED);
-        }
+        let sifts = !self.query.words.is_empty() || self.query.company.is_some();
+        let cut = self.query.enough.or(sifts.then_some(MOST_SIFTED)).filter(|most| total > *most);
+        first.total = cut.or(first.total);
         let partial = self.read_pages(filter, first, include, sieve).await?;
-        if !is_cut {
+        let Some(most) = cut else {
             return Ok(partial.map(|partial| {
                 partial.replace(&format!(" of {CEILING}:"), &format!(" of {CEILING} or more:"))
             }));
-        }
+        };
         Ok(Some(format!(
-            "Freshservice cannot search by words or department, so only the first {MOST_SIFTED} of {total}{} tickets \
-             were looked through. Narrow the dates or other filters.{}",
+            "Freshservice cannot search by words or department, so only the first {most} of {total}{} tickets \
+             were looked through.{}{}",
             if total == CEILING { " or more" } else { "" },
+            if sifts { " Narrow the dates or other filters." } else { "" },
             partial.map(|partial| format!(" {partial}")).unwrap_or_default()
         )))
     }
