@@ -46,23 +46,27 @@ impl Freshservice {
     }
 
     /// How many tickets the filter finds in `window`.
-    pub(super) fn total<'a>(
+    pub(super) async fn total(&self, call: &Call, filter: &Filter, window: Period) -> Result<Count> {
+        match self.capped_total(call, filter, window).await? {
+            CEILING => self.total_by_parts(call, filter, window).await,
+            value => Ok(Count { value, partial: None }),
+        }
+    }
+
+    /// [`Self::total`] for a window that reaches the ceiling.
+    pub(super) fn total_by_parts<'a>(
         &'a self,
         call: &'a Call,
         filter: &'a Filter,
         window: Period,
     ) -> BoxFuture<'a, Result<Count>> {
         async move {
-            let value = self.capped_total(call, filter, window).await?;
-            if value != CEILING {
-                return Ok(Count { value, partial: None });
-            }
             let parts = split(window, PARTS, DAY);
             let one_day = (parts.len() < 2).then_some("more than that were created on one day");
             if let Some(reason) = one_day.or(call.must_stop()) {
                 let partial =
                     format!("There may be more: Freshservice counts {CEILING} at a time, and {reason}.");
-                return Ok(Count { value, partial: Some(partial) });
+                return Ok(Count { value: CEILING, partial: Some(partial) });
             }
             Ok(sum(try_join_all(parts.into_iter().map(|part| self.total(call, filter, part))).await?))
         }

@@ -3,8 +3,10 @@
 use desk::names::fold;
 use desk::{Call, Error, Id, Named, Result, if_there};
 
+use super::pages::{PAGE_SIZE, list_of};
 use super::{Freshservice, wire};
 use crate::client::Request;
+use crate::client::scan::{self, List};
 
 impl Freshservice {
     /// Departments can be asked for only by their whole name, but the ticket form lists them.
@@ -49,8 +51,10 @@ impl Freshservice {
     }
 
     async fn load_departments(&self, call: &Call) -> Result<Vec<Named>> {
+        let on_form = self.catalog(call).await?.form.choices("department").len() as u64;
+        let list = list_of(Request::get("departments"), |department: &wire::Name| department.id);
         let all =
-            self.all(call, Request::get("departments"), |department: &wire::Name| department.id).await?;
+            scan::all(&self.client, call, List { known_pages: on_form.div_ceil(PAGE_SIZE), ..list }).await?;
         Ok(all.iter().map(wire::Name::named).collect())
     }
 }

@@ -14,6 +14,7 @@ mod native;
 mod pages;
 mod people;
 mod record;
+mod requesters;
 mod scan;
 mod search;
 mod sieve;

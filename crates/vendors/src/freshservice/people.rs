@@ -108,6 +108,7 @@ impl Freshservice {
     }
 
     pub(super) async fn fill_parties(&self, call: &Call, tickets: &mut [Ticket]) -> Result<()> {
+        self.take_requesters_from_list(call, tickets).await?;
         let ids = tickets
             .iter()
             .filter(|ticket| ticket.requester.is_none())

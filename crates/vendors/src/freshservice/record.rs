@@ -49,7 +49,7 @@ impl Catalog {
         self.form.choice("department", id).cloned().unwrap_or_else(|| Named::new(id, ""))
     }
 
-    fn requester_on(&self, row: &wire::Ticket) -> Option<Person> {
+    pub fn requester_on(&self, row: &wire::Ticket) -> Option<Person> {
         let id = row.requester_id?;
         let staff = self.directory.staff_member(id);
         let Some(contact) =

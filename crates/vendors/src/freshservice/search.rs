@@ -74,6 +74,14 @@ enum Walk {
     GaveUp,
 }
 
+/// How far filling a page has counted the matches.
+enum Tally {
+    Done(Count),
+    /// The filter's `total` was its ceiling.
+    AtCeiling(Filter),
+    Unknown,
+}
+
 impl Freshservice {
     pub(super) async fn search_page(
         &self,
@@ -91,13 +99,20 @@ impl Freshservice {
         }
         let after = cursor.as_ref().map(|cursor| cursor.after);
         let mut newest = Newest { after, limit: limit.clamp(1, 100), tickets: BTreeMap::new(), offered: 0 };
-        let (count, ()) =
+        let (tally, ()) =
             futures::join!(self.gather(call, &rest, &mut newest), self.expect_requesters(call, query));
-        let Count { value, partial } = count?;
-        let total = cursor.map_or(partial.is_none().then_some(value), |cursor| cursor.total);
-
+        let tally = tally?;
+        let count = async {
+            match tally {
+                Tally::Done(count) => Ok(count),
+                Tally::AtCeiling(filter) => self.total_by_parts(call, &filter, filter.created).await,
+                Tally::Unknown => self.count_matches(call, query.clone()).await,
+            }
+        };
         let has_more = newest.tickets.len() > newest.limit;
         let mut items: Vec<Ticket> = newest.tickets.into_values().take(newest.limit).collect();
+        let (Count { value, partial }, ()) = futures::try_join!(count, self.fill_parties(call, &mut items))?;
+        let total = cursor.map_or(partial.is_none().then_some(value), |cursor| cursor.total);
         let next =
             items.last().filter(|_| has_more).map(|last| Cursor { after: place_of(last), total }.text());
         // The filter cannot sort, so only a list that is all here follows the wish.
@@ -107,22 +122,24 @@ impl Freshservice {
                 items.reverse();
             }
         }
-        self.fill_parties(call, &mut items).await?;
         Ok(Page { items, total, next, partial })
     }
 
     /// Fills `newest`. The count is of all matches, and holds only for a first page.
-    async fn gather(&self, call: &Call, query: &Query, newest: &mut Newest) -> Result<Count> {
+    async fn gather(&self, call: &Call, query: &Query, newest: &mut Newest) -> Result<Tally> {
         let catalog = self.catalog(call).await?;
-        let Some(filter) = Filter::of(query, &catalog, &self.options)? else { return Ok(Count::default()) };
+        let Some(filter) = Filter::of(query, &catalog, &self.options)? else {
+            return Ok(Tally::Done(Count::default()));
+        };
         let walk =
             if filter.is_complete { self.walk(call, query, &filter, newest).await? } else { Walk::GaveUp };
         let partial = match walk {
-            Walk::Settled(Some(value)) if value != CEILING && is_in_whole_days(query) => {
-                return Ok(Count { value, partial: None });
-            }
-            Walk::Settled(_) if newest.after.is_none() => {
-                return self.count_matches(call, query.clone()).await;
+            Walk::Settled(total) if newest.after.is_none() => {
+                return Ok(match total.filter(|_| is_in_whole_days(query)) {
+                    Some(CEILING) => Tally::AtCeiling(filter),
+                    Some(value) => Tally::Done(Count { value, partial: None }),
+                    None => Tally::Unknown,
+                });
             }
             Walk::Settled(_) | Walk::Exhausted => None,
             Walk::GaveUp => {
@@ -133,7 +150,7 @@ impl Freshservice {
                     .partial
             }
         };
-        Ok(Count { value: newest.offered, partial })
+        Ok(Tally::Done(Count { value: newest.offered, partial }))
     }
 
     async fn walk(&self, call: &Call, query: &Query, filter: &Filter, newest: &mut Newest) -> Result<Walk> {

@@ -70,3 +70,18 @@ async fn lists_a_departments_people_and_says_when_there_may_be_more() {
         members()
     );
 }
+
+#[tokio::test]
+async fn a_department_that_the_form_lacks_is_found_in_one_round_trip_among_hundreds() {
+    let bench = Bench::sample();
+    let add = |name: String| {
+        bench.sim.world_mut().companies.add(world::Company { name: name.into(), ..Default::default() })
+    };
+    (0..350).for_each(|number| _ = add(format!("Branch {number}")));
+    bench.read.directory(&call()).await.unwrap();
+    let newest = add("Zeta Roasters".into());
+    bench.sim.set_latency(LATENCY);
+    bench.sim.reset_log();
+    let found = bench.read.find_companies(&call(), "zeta").await.unwrap();
+    assert_eq!((found[0].id, bench.sim.request_count(), bench.sim.round_trips()), (department(newest), 4, 1));
+}

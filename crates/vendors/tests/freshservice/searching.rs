@@ -201,3 +201,24 @@ async fn impossible_filters_match_nothing_and_damaged_cursors_are_refused() {
         assert!(error.message.contains("cursor is damaged"), "{cursor}");
     }
 }
+
+#[tokio::test]
+async fn the_newest_tickets_get_their_requesters_from_the_list_and_old_ones_singly() {
+    let bench = Bench::seeded(8000, unlimited());
+    for (end, is_listed) in [(None, true), (hours_ago(2400), false)] {
+        bench.sim.reset_log();
+        let query = Query { created: Period { start: None, end }, ..Query::open() };
+        let page = bench.read.search(&call(), &query, 100, None).await.unwrap();
+        let world = bench.sim.world();
+        for ticket in &page.items {
+            let requester = world.people.get(world.ticket(ticket.id).unwrap().requester).unwrap();
+            assert_eq!(ticket.requester.as_ref().unwrap().name, requester.name());
+        }
+        let singly = bench.sim.requests().iter().filter(|one| one.path.contains("/requesters/")).count();
+        assert_eq!(
+            (!bench.requests_to("/tickets").is_empty(), singly < 10),
+            (is_listed, is_listed),
+            "{singly}"
+        );
+    }
+}
