@@ -1,5 +1,7 @@
 //! Macros, worked out here from their `perform`: Zammad cannot preview one.
 
+use std::sync::Arc;
+
 use desk::{Audience, Call, Error, FieldKind, Id, MacroPlan, Named, NewMessage, Result, Setting, Ticket};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
@@ -12,15 +14,19 @@ use super::{NOBODY, Zammad, fields};
 use crate::client::Request;
 
 impl Zammad {
-    async fn active_macros(&self, call: &Call) -> Result<Vec<Rule>> {
-        let mut macros: Vec<Rule> = self.list(call, Request::get("macros")).await?;
-        macros.retain(|rule| rule.active != Some(false));
-        Ok(macros)
+    /// Read once in each call.
+    async fn active_macros(&self, call: &Call) -> Result<Arc<Vec<Rule>>> {
+        let load = async {
+            let mut macros: Vec<Rule> = self.list(call, Request::get("macros")).await?;
+            macros.retain(|rule| rule.active != Some(false));
+            Ok(macros)
+        };
+        self.macros.fresh(call, load).await
     }
 
     pub(super) async fn list_macros(&self, call: &Call) -> Result<Vec<Named>> {
-        let named = |rule: Rule| Named::new(rule.id, shown(&rule.name).unwrap_or_default());
-        Ok(self.active_macros(call).await?.into_iter().map(named).collect())
+        let named = |rule: &Rule| Named::new(rule.id, shown(&rule.name).unwrap_or_default());
+        Ok(self.active_macros(call).await?.iter().map(named).collect())
     }
 
     pub(super) async fn work_out_macro(
@@ -33,8 +39,8 @@ impl Zammad {
         let (setup, macros) = tokio::try_join!(self.setup(call), self.active_macros(call))?;
         let unknown =
             || Error::not_found(format!("Zammad has no active macro with id {id}. List the macros again."));
-        let rule = macros.into_iter().find(|rule| rule.id == id).ok_or_else(unknown)?;
-        let groups = rule.group_ids.unwrap_or_default();
+        let rule = macros.iter().find(|rule| rule.id == id).ok_or_else(unknown)?;
+        let groups = rule.group_ids.clone().unwrap_or_default();
         if !groups.is_empty() && ticket.group.as_ref().is_none_or(|group| !groups.contains(&group.id)) {
             let names: Vec<String> = groups.into_iter().map(|id| setup.group_name(id)).collect();
             return Err(Error::invalid(format!("This macro is only for tickets in {}.", names.join(", "))));

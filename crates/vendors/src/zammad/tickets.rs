@@ -10,6 +10,9 @@ use super::condition::Condition;
 use super::numbers::Lead;
 use super::thread::unknown;
 
+/// Up to so many tickets are each read at a guessed id while their number is searched for, which saves a round trip.
+const FEW_TICKETS: usize = 5;
+
 #[async_trait]
 impl Tickets for Zammad {
     fn link(&self, ticket: Id) -> String {
@@ -70,7 +73,7 @@ impl Tickets for Zammad {
         Ok(self.read(call, ticket).await?.0)
     }
 
-    /// Tags come only with a single ticket, but one search finds the ids for all the numbers.
+    /// Tags come only with a single ticket, but one search finds the ids for many numbers.
     async fn tickets(&self, call: &Call, tickets: &[TicketRef]) -> Result<Vec<Result<Ticket>>> {
         let unseen = tickets.iter().filter_map(|ticket| match ticket {
             TicketRef::Number(number) if !matches!(self.numbers.lead(number), Lead::Seen(_)) => {
@@ -80,7 +83,7 @@ impl Tickets for Zammad {
         });
         let unseen: Vec<&str> = unseen.collect();
         let mut absent = vec![];
-        if unseen.len() > 1 {
+        if unseen.len() > FEW_TICKETS {
             let (_, found) = tokio::try_join!(self.setup(call), self.look_up(call, &unseen))?;
             absent.extend(unseen.into_iter().filter(|number| !found.contains_key(*number)));
         }

@@ -214,6 +214,16 @@ impl Writer for Zendesk {
         check_ignored(&response)?;
         let row = response.json::<Single<wire::Ticket>>()?.record;
         let bare = record::ticket(row.clone(), &account, &Parties::default());
+        if let Requester::Known(person) = &ticket.requester
+            && (row.requester_id, row.organization_id)
+                == (Some(person.id), person.company.as_ref().map(|own| own.id))
+        {
+            return Ok(Ticket {
+                requester: Some(Person::clone(person)),
+                company: person.company.clone(),
+                ..bare
+            });
+        }
         // The ticket exists, whether or not its parties can be read.
         let named = self.with_parties(call, vec![row], Parties::default()).await;
         Ok(named.ok().and_then(|mut tickets| tickets.pop()).unwrap_or(bare))

@@ -236,3 +236,16 @@ async fn a_macro_fills_variables_and_times_and_names_what_it_leaves_out() {
     assert_eq!(due.to_string(), "2030-05-03T09:00:00Z");
     assert!(plan.left_out.concat().contains("ticket.title"));
 }
+
+#[tokio::test]
+async fn macros_are_read_once_in_a_call_and_anew_in_the_next() {
+    let desk = Bench::sample();
+    let (ticket, first) = (desk.get(sample::UNOWNED).await, call());
+    let id = desk.macros(&first).await.unwrap().iter().find(|rule| rule.name == "Take it").unwrap().id;
+    desk.sim.reset_log();
+    desk.plan_macro(&first, &ticket, id, time::now()).await.unwrap();
+    assert_eq!(desk.sim.request_count(), 0);
+    desk.sim.world_mut().rules.get_mut(id).unwrap().inactive = true;
+    let error = desk.plan_macro(&call(), &ticket, id, time::now()).await.unwrap_err();
+    assert!(error.message.contains("no active macro"), "{error}");
+}

@@ -266,6 +266,19 @@ async fn a_new_ticket_is_ours_made_once_and_found_at_once() {
     assert_eq!(account.stored(again.id).messages[0].sender, Sender::Agent);
 }
 
+#[tokio::test]
+async fn a_ticket_for_a_known_requester_is_one_request() {
+    let account = Account::sample();
+    let person = account.desk.read.person(&call(), user(sample::CUSTOMER)).await.unwrap();
+    let (requester, change) = (Requester::Known(person.into()), message(Audience::Customer, "As promised."));
+    let new = NewTicket { subject: "Your quote".into(), requester, workspace: None, change };
+    account.sim.reset_log();
+    let created = account.desk.write.create(&call(), &new, "key").await.unwrap();
+    assert_eq!(account.sim.request_count(), 1);
+    assert_eq!(created.requester.unwrap().name, "Imogen Hartley");
+    assert_eq!(created.company.unwrap().name, "Bluefinch Bakeries");
+}
+
 async fn plan(account: &Account, number: Id, title: &str) -> MacroPlan {
     let macros = account.desk.read.macros(&call()).await.unwrap();
     let id = macros.iter().find(|found| found.name == title).unwrap().id;
