@@ -1,6 +1,6 @@
 //! Loading the directory, as far as the caller's role may read it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use desk::{Call, Directory, Id, List, Named, Priority, Result, Stage, Status, Urgency, if_there};
@@ -28,6 +28,8 @@ pub(super) struct Setup {
     pub is_agent: bool,
     pub roles: Roles,
     pub groups: BTreeMap<Id, wire::Group>,
+    /// With those that are known only by the id under which an agent works in them.
+    pub active_groups: BTreeSet<Id>,
     pub states: Vec<wire::State>,
     pub priorities: Vec<wire::Priority>,
     pub limits: HashMap<String, Limits>,
@@ -134,7 +136,10 @@ impl Zammad {
         };
         let limits =
             attributes.iter().map(|attribute| (attribute.name.clone(), attribute.limits())).collect();
+        let staffed = users.values().flat_map(|user| staff::own_groups(user, &["full"]));
+        let unlisted = staffed.filter(|id| !groups.contains_key(id));
         Ok(Setup {
+            active_groups: directory.groups.iter().map(|group| group.id).chain(unlisted).collect(),
             directory: Arc::new(directory),
             me: me.id,
             profile: me,

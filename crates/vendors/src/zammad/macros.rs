@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use desk::{Audience, Call, Error, FieldKind, Id, MacroPlan, Named, NewMessage, Result, Setting, Ticket};
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
+use jiff::{RoundMode, Span, Timestamp, TimestampRound, Unit};
 use serde_json::Value;
 
 use super::directory::Setup;
@@ -162,7 +162,7 @@ impl Scope<'_> {
     }
 }
 
-/// A fixed time, or one from now, to the minute.
+/// A fixed time, or one from now without its seconds.
 fn time(action: &Value, now: Timestamp) -> Option<Timestamp> {
     let value = action.get("value")?;
     if action.get("operator").is_none_or(|operator| operator != "relative") {
@@ -179,5 +179,5 @@ fn time(action: &Value, now: Timestamp) -> Option<Timestamp> {
         _ => return None,
     };
     let time = now.to_zoned_datetime(TimeZone::UTC).checked_add(span.ok()?).ok()?;
-    time.timestamp().round(jiff::Unit::Minute).ok()
+    time.timestamp().round(TimestampRound::new().smallest(Unit::Minute).mode(RoundMode::Trunc)).ok()
 }

@@ -1,9 +1,11 @@
 //! Zammad leaves out the tickets that an account may not read without a word. This says so.
 
-use desk::{Id, Query};
+use desk::{Id, Person, Query};
 
 use super::directory::Setup;
+use super::staff;
 
+const READING: &[&str] = &["read", "full"];
 const NO_AGENT: &str = "Only this account's own tickets as a customer are included: to see others, \
     both the user and the token need the permission ticket.agent.";
 
@@ -12,18 +14,27 @@ pub(super) fn blind_spot(setup: &Setup, query: &Query) -> Option<String> {
     if !setup.is_agent {
         return Some(NO_AGENT.into());
     }
-    let readable = setup.roles.groups_with(&setup.profile, &["read", "full"])?;
-    let owner = query.assignee.flatten().and_then(|id| setup.directory.staff_member(id));
+    let granted = setup.roles.groups_with(&setup.profile, READING);
+    let lead = match granted {
+        Some(_) => "Leaves out groups that this account cannot read",
+        None => "Unless one of its roles gives this account access, this leaves out the groups",
+    };
+    let readable = granted.unwrap_or_else(|| staff::own_groups(&setup.profile, READING));
+    // Zammad takes an open ticket from an owner who has left its group. Closed ones stay, as do a leaver's for a while.
+    let is_settled = |owner: &&Person| {
+        let is_active = !owner.suspended && owner.groups.as_ref().is_some_and(|groups| !groups.is_empty());
+        let mut statuses = setup.directory.statuses.iter().filter(|status| query.admits_status(status));
+        owner.id == setup.me || (is_active && statuses.all(|status| status.stage.is_open()))
+    };
+    let owner = query.assignee.flatten().and_then(|id| setup.directory.staff_member(id)).filter(is_settled);
     let could_match = |group: &Id| {
         query.group.is_none_or(|wanted| wanted == Some(*group))
             && owner.is_none_or(|owner| owner.works_in(*group))
     };
-    let groups = setup.directory.groups.iter().map(|group| group.id);
-    let hidden = groups.filter(|group| !readable.contains(group)).filter(could_match);
+    let hidden =
+        setup.active_groups.iter().copied().filter(|group| !readable.contains(group)).filter(could_match);
     let names: Vec<String> = hidden.map(|group| setup.group_name(group)).collect();
-    (!names.is_empty()).then(|| {
-        format!("Leaves out groups that this account cannot read: {}.", text::excerpt(&names.join(", "), 200))
-    })
+    (!names.is_empty()).then(|| format!("{lead}: {}.", text::excerpt(&names.join(", "), 200)))
 }
 
 /// A plain list is the caller's own view of the desk. One about a group or an owner is taken for theirs.

@@ -94,6 +94,11 @@ impl Roles {
     }
 }
 
+/// The groups in which the user has one of `levels` without a role.
+pub(super) fn own_groups(user: &wire::User, levels: &[&str]) -> Vec<Id> {
+    user.group_ids.iter().flat_map(|access| with_level(access, levels)).collect()
+}
+
 fn with_level(access: &GroupAccess, levels: &[&str]) -> impl Iterator<Item = Id> {
     let granted = access.iter().filter(|(_, held)| held.iter().any(|level| levels.contains(&level.as_str())));
     granted.filter_map(|(group, _)| group.parse().ok())

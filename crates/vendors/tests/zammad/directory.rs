@@ -112,6 +112,21 @@ async fn tickets_hidden_from_the_account_never_read_as_zero() {
 }
 
 #[tokio::test]
+async fn a_count_is_partial_where_roles_are_closed_or_an_owner_has_changed_groups() {
+    let closed = Options { directories_for_admins_only: true, ..Options::default() };
+    let agent = Bench::with(closed).signed_in(sample::AGENT);
+    let count = agent.count(&call(), &Query::open()).await.unwrap();
+    assert!(count.value < agent.matching(World::is_open).len() as u64);
+    assert!(count.partial.unwrap().ends_with("leaves out the groups: Billing."));
+
+    let agent = Bench::sample().signed_in(sample::AGENT);
+    let theirs = Query { assignee: Some(Some(sample::REPAIRS_AGENT)), ..Query::open() };
+    assert_eq!(agent.count(&call(), &theirs).await.unwrap().partial, None);
+    let ever = Query { state: desk::State::All, ..theirs };
+    assert!(agent.count(&call(), &ever).await.unwrap().partial.unwrap().contains("Billing"));
+}
+
+#[tokio::test]
 async fn a_token_that_is_turned_away_names_the_cause() {
     let desk = Bench::sample();
     let error = connect(&desk.sim, "mistyped").read.directory(&call()).await.unwrap_err();

@@ -228,7 +228,7 @@ async fn a_macro_fills_variables_and_times_and_names_what_it_leaves_out() {
     let listed = json!([{ "id": 1, "name": "Call back", "perform": perform }]);
     desk.sim.inject(Fault::new(FaultKind::fixed(200, listed)).on("GET", "macros"));
     let plan = desk
-        .plan_macro(&call(), &desk.get(sample::MAIL_THREAD).await, 1, "2030-05-01T09:00:10Z".parse().unwrap())
+        .plan_macro(&call(), &desk.get(sample::MAIL_THREAD).await, 1, "2030-05-01T09:00:50Z".parse().unwrap())
         .await
         .unwrap();
     assert_eq!(plan.change.message.unwrap().text, "Call Imogen about 1007");
