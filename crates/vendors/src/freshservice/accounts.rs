@@ -51,6 +51,7 @@ impl Freshservice {
         let outcome = self.send_in_order(call, steps).await;
         self.catalog.forget().await;
         self.first_requesters.forget().await;
+        self.first_members.invalidate_all();
         self.people.invalidate(&id);
         outcome?;
         let unread = |error: Error| {

@@ -287,7 +287,7 @@ pub fn status_of(choice: &Named) -> Status {
 
 fn role_of(role: &wire::Role) -> Role {
     let Named { id, name } = role.name.named();
-    // Accounts without workspaces give no `role_type`.
+    // `role_type` is documented, but neither the samples nor older recordings have it.
     let is_admin = role.role_type.map_or(name.ends_with("Admin"), |kind| kind == ADMIN_ROLE_TYPE);
     Role { id, name, level: if is_admin { Level::Admin } else { Level::Agent } }
 }

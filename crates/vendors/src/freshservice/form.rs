@@ -1,6 +1,6 @@
 //! The ticket form: its fields, and their values on the wire.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use desk::{Choice, Field, FieldKind, Id, Named};
 use jiff::Timestamp;
@@ -12,6 +12,7 @@ use super::wire::{self, shown};
 const LEVEL_SEPARATOR: &str = "::";
 /// Built in, but defined by each desk and often required, so it is offered as a custom field.
 pub const CATEGORY: &str = "category";
+const MULTI_LOOKUP: &str = "custom_multi_lookup";
 /// The workspace id that stands for the account's global settings.
 const GLOBAL: Id = 1;
 
@@ -21,6 +22,8 @@ pub struct Form {
     pub fields: Vec<Field>,
     /// The wire names of each dependent field's levels, from the top.
     levels: BTreeMap<String, Vec<String>>,
+    /// The fields that hold a list of other records' ids.
+    pub multi_lookups: BTreeSet<String>,
     /// The choices of the built-in fields, by the field's name.
     built_in: BTreeMap<String, Vec<Named>>,
     /// Whether the account knows of workspaces, even if it will not list them.
@@ -40,6 +43,9 @@ impl Form {
                     .extend(choices.filter_map(|choice| Some(Named::new(choice.id?, shown(&choice.value)?))));
                 known.sort_by_key(|choice| choice.id);
                 known.dedup_by_key(|choice| choice.id);
+            }
+            if source.field_type.as_deref() == Some(MULTI_LOOKUP) {
+                self.multi_lookups.insert(field.key.clone());
             }
             let mut lower: Vec<_> = source.nested_fields.iter().flatten().collect();
             if !lower.is_empty() {
@@ -112,7 +118,7 @@ fn field_of(source: &wire::Field, workspace: Option<Id>) -> Field {
         "custom_checkbox" => FieldKind::Checkbox,
         "custom_date" => FieldKind::Date,
         "custom_date_time" => FieldKind::DateTime,
-        "custom_multi_select_dropdown" => FieldKind::Multiselect,
+        "custom_multi_select_dropdown" | MULTI_LOOKUP => FieldKind::Multiselect,
         _ if !choices.is_empty() => FieldKind::Dropdown,
         "custom_lookup" | "custom_lookup_bigint" => FieldKind::Integer,
         _ => FieldKind::Text,

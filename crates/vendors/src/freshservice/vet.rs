@@ -1,6 +1,9 @@
 //! What Freshservice would reject or alter, caught before anything is sent.
 
+use std::collections::BTreeSet;
+
 use desk::{Audience, Call, Change, Error, Id, Result, Setting, Ticket, Upload};
+use serde_json::Value;
 
 use super::catalog::Catalog;
 use super::{Freshservice, NO_DRAFTS, NO_REMINDERS};
@@ -22,6 +25,7 @@ impl Freshservice {
         change.settings.retain(|setting| *setting != Setting::PendingUntil(None));
         let workspace = ticket.and_then(|ticket| ticket.workspace.as_ref()).map(|workspace| workspace.id);
         change.settings.iter().try_for_each(|setting| check_setting(setting, workspace, &catalog))?;
+        change.settings.iter_mut().try_for_each(|setting| number_lookups(setting, &catalog))?;
         if let Some(message) = &change.message {
             if message.audience == Audience::Draft {
                 return Err(Error::unsupported(NO_DRAFTS));
@@ -100,6 +104,23 @@ fn check_setting(setting: &Setting, workspace: Option<Id>, catalog: &Catalog) ->
         _ => return Ok(()),
     };
     Err(Error::invalid(refusal))
+}
+
+/// Turns the typed items of a multi-lookup field into the ids that it holds.
+fn number_lookups(setting: &mut Setting, catalog: &Catalog) -> Result<()> {
+    if let Setting::Field { key, value: Value::Array(items) } = setting
+        && catalog.form.multi_lookups.contains(key)
+    {
+        let typed = items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), Into::into));
+        let typed = typed.collect::<Vec<String>>().join(",");
+        let ids: Result<BTreeSet<Id>, _> = typed.split([',', ';']).map(|id| id.trim().parse()).collect();
+        let label = catalog.directory.field(key).map_or(&*key, |field| &field.label);
+        let wrong = |_| {
+            Error::invalid(format!("The field \"{label}\" takes the ids of the records that it links to."))
+        };
+        *items = ids.map_err(wrong)?.into_iter().map(Value::from).collect();
+    }
+    Ok(())
 }
 
 /// A new ticket must state its status and priority.

@@ -114,3 +114,16 @@ async fn a_search_of_articles_gives_snippets_in_pages() {
     assert_eq!((first.items.len(), second.items.len(), second.next), (30, 5, None));
     assert!(bench.read.article(&call(), first.items[0].id).await.unwrap().text.len() > 20_000);
 }
+
+#[tokio::test]
+async fn a_roles_type_decides_before_its_name() {
+    let bench = Bench::sample();
+    let roles = serde_json::json!({"roles": [
+        {"id": 1, "name": "Workspace Owner", "role_type": 1},
+        {"id": 2, "name": "Database Admin", "role_type": 2},
+        {"id": 3, "name": "Account Admin"},
+    ]});
+    bench.sim.inject(simulator::Fault::new(simulator::FaultKind::fixed(200, roles)).on("GET", "roles"));
+    let levels: Vec<_> = bench.read.roles(&call()).await.unwrap().iter().map(|role| role.level).collect();
+    assert_eq!(levels[..3], [desk::Level::Admin, desk::Level::Agent, desk::Level::Admin]);
+}

@@ -225,3 +225,28 @@ async fn vetting_refuses_what_freshservice_cannot_take() {
     bench.read.vet(&call(), None, &mut new).await.unwrap();
     assert_eq!(new.settings, [Setting::Priority(Some(3)), Setting::Status(2)]);
 }
+
+#[tokio::test]
+async fn a_multi_lookup_is_sent_as_a_list_of_ids() {
+    let bench = Bench::sample();
+    let form =
+        json!({"ticket_fields": [{"name": "sites", "label": "Sites", "field_type": "custom_multi_lookup"}]});
+    bench.sim.inject(Fault::new(FaultKind::fixed(200, form)).on("GET", "ticket_form_fields").always());
+    let ticket = bench.ticket(sample::ORDINARY).await;
+    assert_eq!(
+        bench.read.directory(&call()).await.unwrap().field("sites").unwrap().kind,
+        desk::FieldKind::Multiselect
+    );
+    for (typed, sent) in
+        [(json!(["7, 21000000001", 3]), json!([3, 7, 21000000001_u64])), (Value::Null, json!([]))]
+    {
+        let mut change = setting([field("sites", typed)]);
+        bench.read.vet(&call(), Some(&ticket), &mut change).await.unwrap();
+        bench.sim.inject(Fault::new(FaultKind::fixed(200, "{}")).on_writes());
+        bench.write.update(&call(), &ticket, &change).await.unwrap();
+        assert_eq!(bench.writes().pop().unwrap().json(), json!({"custom_fields": {"sites": sent}}));
+    }
+    let error =
+        bench.read.vet(&call(), Some(&ticket), &mut setting([field("sites", json!(["Leeds"]))])).await;
+    assert!(error.unwrap_err().message.contains("\"Sites\" takes the ids"));
+}
