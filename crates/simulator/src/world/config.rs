@@ -29,6 +29,8 @@ pub struct Rule {
     pub kind: RuleKind,
     pub title: Text,
     pub inactive: bool,
+    /// Whose personal macro it is, on Zendesk.
+    pub owner: Option<Id>,
     /// All must hold.
     pub conditions: Vec<Condition>,
     pub actions: Vec<Action>,

@@ -36,6 +36,10 @@ pub fn list_or_show(call: &Call, world: &World, kind: RuleKind) -> Answer {
     let records = |active: Option<bool>| {
         let rules =
             world.rules_of(kind).filter(move |rule| active.is_none_or(|active| active != rule.inactive));
+        let lists_others =
+            call.me.is_admin() && call.path.len() == 1 && call.flag("only_viewable") != Some(true);
+        let rules =
+            rules.filter(move |rule| lists_others || rule.owner.is_none_or(|owner| owner == call.me.id));
         rules.map(|rule| record(call, world, rule))
     };
     match call.path {
@@ -81,7 +85,12 @@ pub fn record(call: &Call, world: &World, rule: &Rule) -> Value {
         record.put("conditions", conditions(&rule.conditions));
     }
     match rule.kind {
-        RuleKind::Macro | RuleKind::View => record.put("restriction", Value::Null),
+        RuleKind::Macro | RuleKind::View => {
+            record.put(
+                "restriction",
+                rule.owner.map(|owner| json!({"type": "User", "id": Kind::User.wire(owner)})),
+            );
+        }
         RuleKind::Trigger => record.put("category_id", Kind::Fixture.wire(4).to_string()),
         RuleKind::Automation => {}
     }

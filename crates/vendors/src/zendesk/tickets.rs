@@ -208,7 +208,8 @@ impl Tickets for Zendesk {
     }
 
     async fn macros(&self, call: &Call) -> Result<Vec<Named>> {
-        self.active(call, "macros").await
+        // Otherwise an admin also gets everyone else's personal macros, which they cannot apply.
+        self.active(call, Request::get("macros").query("only_viewable", true)).await
     }
 
     async fn plan_macro(

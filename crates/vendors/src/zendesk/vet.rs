@@ -104,6 +104,7 @@ fn vet_tag(account: &Account, name: &mut String, present: bool) -> Result<Option
         return Err(Error::invalid("This Zendesk account has ticket tags turned off."));
     }
     *name = name.trim().to_lowercase();
+    // The guide does not list the dot, nor name it as special. If a desk drops it, reading back tells.
     let splits =
         |letter: char| letter.is_whitespace() || letter.is_ascii_punctuation() && !"_-:/.".contains(letter);
     if present && (name.is_empty() || name.contains(splits)) {

@@ -32,14 +32,13 @@ impl Searched {
 }
 
 impl Zendesk {
-    pub(super) async fn active(&self, call: &Call, path: &str) -> Result<Vec<Named>> {
-        let items =
-            self.list(call, Request::get(path).query("active", true), |item: &wire::Titled| item.id).await?;
+    pub(super) async fn active(&self, call: &Call, list: Request) -> Result<Vec<Named>> {
+        let items = self.list(call, list.query("active", true), |item: &wire::Titled| item.id).await?;
         Ok(items.iter().map(|item| Named::new(item.id, shown(&item.name))).collect())
     }
 
     pub(super) async fn list_views(&self, call: &Call, counted: bool) -> Result<Vec<(Named, Option<u64>)>> {
-        let views = self.active(call, "views").await?;
+        let views = self.active(call, Request::get("views")).await?;
         let ids: Vec<Id> = views.iter().map(|view| view.id).filter(|_| counted).collect();
         let requests = ids.chunks(COUNTS_AT_ONCE).take(COUNT_REQUESTS).map(|ids| {
             let request = Request::get("views/count_many").query("ids", joined(ids)).with_own_limit();

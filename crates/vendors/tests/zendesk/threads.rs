@@ -149,3 +149,13 @@ async fn an_unknown_ticket_is_named() {
         .unwrap();
     assert_eq!(read.iter().map(Result::is_ok).collect::<Vec<_>>(), [false, true, false]);
 }
+
+#[tokio::test]
+async fn a_file_host_that_cannot_be_reached_is_named_in_place_of_the_desk() {
+    let account = Account::sample();
+    // The simulator's second host speaks no TLS.
+    let location = format!("{}/files/1/1", account.sim.foreign_url().replace("http:", "https:"));
+    let file = desk::Attachment { location, ..Default::default() };
+    let error = account.desk.read.download(&call(), &file, 1 << 20).await.unwrap_err();
+    assert!(error.message.starts_with("Cannot reach localhost, where the desk keeps the file"), "{error}");
+}

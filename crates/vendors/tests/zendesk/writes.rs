@@ -321,3 +321,33 @@ async fn a_macro_shows_its_audience_and_what_it_leaves_out() {
         plan(&account, sample::ORDINARY, "Send descaling guide").await.left_out[0].contains("descaling.txt")
     );
 }
+
+#[tokio::test]
+async fn an_admin_is_not_offered_other_peoples_personal_macros() {
+    let account = Account::sample();
+    let personal = |owner| simulator::world::Rule {
+        kind: simulator::world::RuleKind::Macro,
+        title: "My greeting".into(),
+        owner: Some(owner),
+        ..Default::default()
+    };
+    account.sim.world_mut().rules.extend([personal(sample::AGENT), personal(sample::ME)]);
+    let macros = account.desk.read.macros(&call()).await.unwrap();
+    assert_eq!(macros.iter().filter(|found| found.name == "My greeting").count(), 1);
+    let sets = account.desk.read.business_rules(&call()).await.unwrap();
+    let audited = sets.into_iter().find(|set| set.kind == "macros").unwrap().rules.unwrap();
+    assert_eq!(audited.iter().filter(|rule| rule.title == "My greeting").count(), 2);
+}
+
+#[tokio::test]
+async fn the_longest_subject_and_every_documented_sign_in_a_tag_are_kept() {
+    let account = Account::sample();
+    let subject = |length| Setting::Subject("é".repeat(length));
+    let kept = [subject(255), tag("café_2-a:b/c", true)];
+    let after = account.change(sample::ORDINARY, setting(kept.clone())).await.unwrap().ticket.unwrap();
+    assert!(kept.iter().all(|setting| after.has(setting)));
+    for altered in [subject(256), tag("#1", true), tag("a@b", true), tag("now!", true)] {
+        assert!(account.change(sample::ORDINARY, setting([altered])).await.is_err());
+    }
+    assert_eq!(account.writes().len(), 1);
+}

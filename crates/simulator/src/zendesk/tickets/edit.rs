@@ -11,6 +11,7 @@ use crate::zendesk::call::{Json, may_see};
 use crate::zendesk::errors::{self, Refusal};
 use crate::zendesk::{Kind, Options, fields, files, users};
 
+const LONGEST_SUBJECT: usize = 255;
 /// Attributes that are stored and shown, and mean nothing more here.
 const KEPT_AS_GIVEN: [&str; 5] = ["external_id", "problem_id", "ticket_form_id", "brand_id", "recipient"];
 const UNDERSTOOD: [&str; 25] = [
@@ -138,7 +139,7 @@ impl Editor<'_> {
     fn edited(&self, world: &World, before: &Ticket) -> Result<Ticket, Refusal> {
         let (input, mut ticket) = (self.input, before.clone());
         if let Some(subject) = input.text("subject") {
-            ticket.subject = subject.into();
+            ticket.subject = subject.chars().take(LONGEST_SUBJECT).collect::<String>().into();
         }
         ticket.priority = self.choice("priority", "Priority")?.unwrap_or(ticket.priority);
         ticket.kind = self.choice("type", "Type")?.unwrap_or(ticket.kind);
@@ -324,10 +325,14 @@ fn comment_text(comment: &Value) -> Option<(&str, bool)> {
         .find_map(|(text, is_html)| Some((text.filter(|text| !text.trim().is_empty())?, is_html)))
 }
 
-/// Tags are in lower case, and a blank parts two of them.
+/// Tags are in lower case, and a blank parts two of them. One with a special character disappears. No recording.
 pub fn tags(given: &[Value]) -> Vec<Text> {
     let words = given.iter().filter_map(Value::as_str).flat_map(|text| text.split([' ', ',']));
-    words.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().into()).collect()
+    let is_special = |letter: char| letter.is_ascii_punctuation() && !"_-:/".contains(letter);
+    words
+        .filter(|word| !word.is_empty() && !word.contains(is_special))
+        .map(|word| word.to_lowercase().into())
+        .collect()
 }
 
 /// A value that the field cannot hold empties it, without a word.
