@@ -146,7 +146,9 @@ impl Simulator {
 
     /// For playing a colleague. Drop it before the next request.
     pub fn world_mut(&self) -> std::sync::RwLockWriteGuard<'_, World> {
-        self.write()
+        let mut world = self.write();
+        world.forget_mentions();
+        world
     }
 }
 

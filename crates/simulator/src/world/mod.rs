@@ -3,6 +3,7 @@
 mod change;
 mod config;
 mod directory;
+mod mentions;
 mod table;
 mod ticket;
 
@@ -58,6 +59,8 @@ pub struct World {
     /// The vendor whose statuses and priorities the world has taken, once it is served.
     pub(crate) prepared_for: Option<Vendor>,
     last_id: Id,
+    #[serde(skip)]
+    mentions: mentions::Mentions,
 }
 
 impl World {
@@ -103,6 +106,7 @@ impl World {
     }
 
     pub fn ticket_mut(&mut self, number: Number) -> Option<&mut Ticket> {
+        self.mentions.note_change(number);
         self.tickets.get_mut(usize::try_from(number.checked_sub(FIRST_NUMBER)?).ok()?)
     }
 

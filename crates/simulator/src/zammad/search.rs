@@ -69,13 +69,12 @@ pub(super) fn tickets(world: &World, call: &Call) -> Outcome {
     };
     let lag = call.options.index_lag_seconds;
     let indexed_at = (indexed && lag > 0).then(|| time::shift(time::now(), -lag));
-    let hits =
-        world.tickets.iter().filter(|ticket| call.can_read(world, ticket)).filter(
-            |ticket| match indexed_at {
-                Some(time) => ticket.as_of(time).is_some_and(|past| is_hit(&past)),
-                None => is_hit(ticket),
-            },
-        );
+    let hits = selector.candidates(world).into_iter().filter(|ticket| call.can_read(world, ticket)).filter(
+        |ticket| match indexed_at {
+            Some(time) => ticket.as_of(time).is_some_and(|past| is_hit(&past)),
+            None => is_hit(ticket),
+        },
+    );
     let (page, total) = sorted_page(world, call, columns::TICKET, hits.collect(), &words)?;
     if old && !call.expands() {
         let (ids, assets) = Assets::of(world, call, &page);

@@ -1,6 +1,7 @@
 //! A search's `condition`.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
@@ -9,10 +10,10 @@ use serde_json::Value;
 use super::call::{Call, Loose, Refusal, is_blank};
 use super::columns::{self, Cell, column};
 use super::shapes::NOBODY;
-use super::{people, states, ticket_id};
+use super::{people, states, ticket_id, ticket_number};
 use crate::time::{self, DAY, HOUR, MINUTE};
 use crate::wire::contains_folded;
-use crate::world::{Message, Ticket, World};
+use crate::world::{Message, Number, Ticket, World};
 
 /// Articles are joined once, so every article leaf tests the same article.
 type Reader = Box<dyn for<'a> Fn(&'a World, &'a Ticket, Option<&'a Message>) -> Cell<'a>>;
@@ -20,6 +21,8 @@ type Reader = Box<dyn for<'a> Fn(&'a World, &'a Ticket, Option<&'a Message>) -> 
 pub(super) struct Selector {
     root: Node,
     joins_articles: bool,
+    /// The only tickets that can match, where the condition names them.
+    named: Option<BTreeSet<Number>>,
 }
 
 enum Node {
@@ -70,9 +73,19 @@ impl Selector {
             None => Err(Problem::Void),
         };
         match root {
-            Ok(root) => Ok(Self { root, joins_articles: parser.joins_articles }),
-            Err(Problem::Void) => Ok(Self { root: Node::All(Vec::new()), joins_articles: false }),
+            Ok(root) => Ok(Self { root, joins_articles: parser.joins_articles, named: named(condition) }),
+            Err(Problem::Void) => {
+                Ok(Self { root: Node::All(Vec::new()), joins_articles: false, named: None })
+            }
             Err(Problem::Crash(message)) => Err(Refusal::new(500, message)),
+        }
+    }
+
+    /// The tickets that are worth trying, in the order of their numbers.
+    pub fn candidates<'w>(&self, world: &'w World) -> Vec<&'w Ticket> {
+        match &self.named {
+            Some(numbers) => numbers.iter().filter_map(|number| world.ticket(*number)).collect(),
+            None => world.tickets.iter().collect(),
         }
     }
 
@@ -83,6 +96,21 @@ impl Selector {
             self.root.holds(world, ticket, None)
         }
     }
+}
+
+/// The numbers in a test of `ticket.number` or `ticket.id` that the whole condition rests on.
+fn named(condition: &Value) -> Option<BTreeSet<Number>> {
+    let tests = condition.get("conditions").filter(|_| condition.text("operator").as_deref() == Some("AND"));
+    tests?.as_array()?.iter().find_map(|test| {
+        let number_of: fn(u64) -> Number =
+            match (test.text("name")?.as_str(), test.text("operator")?.as_str()) {
+                _ if test.filled("pre_condition").is_some() => return None,
+                ("ticket.number", "is") => |number| number,
+                ("ticket.id", "is") => ticket_number,
+                _ => return None,
+            };
+        Some(test.list("value").iter().filter_map(|value| value.parse().ok()).map(number_of).collect())
+    })
 }
 
 impl Node {

@@ -33,6 +33,8 @@ struct Search<'a> {
     call: &'a Call<'a>,
     world: &'a World,
     ticket: Option<Test<'a, Ticket>>,
+    /// The only tickets that can match, where the world's index tells.
+    shortlist: Option<Vec<&'a Ticket>>,
     user: Option<Test<'a, Person>>,
     organization: Option<Test<'a, Company>>,
     group: Option<Test<'a, Group>>,
@@ -48,6 +50,10 @@ impl<'a> Search<'a> {
             call,
             world,
             ticket: wants("ticket").then(|| query.compile(|term| keywords::ticket(world, call.me.id, term))),
+            shortlist: query
+                .number()
+                .filter(|_| wants("ticket"))
+                .map(|digits| world.maybe_mentioning(digits)),
             user: wants("user").then(|| query.compile(|term| keywords::user(world, call.me.id, term))),
             organization: wants("organization").then(|| query.compile(keywords::organization)),
             group: wants("group").then(|| query.compile(keywords::group)),
@@ -60,7 +66,9 @@ impl<'a> Search<'a> {
     fn candidates(&self) -> impl Iterator<Item = Hit<'a>> + use<'a> {
         let world = self.world;
         let all_if = |wanted: bool| if wanted { usize::MAX } else { 0 };
-        let tickets = world.tickets.iter().rev().take(all_if(self.ticket.is_some())).map(Hit::Ticket);
+        let tickets =
+            world.tickets.iter().rev().take(all_if(self.ticket.is_some() && self.shortlist.is_none()));
+        let tickets = tickets.chain(self.shortlist.clone().into_iter().flatten().rev()).map(Hit::Ticket);
         let people = world.people.iter().rev().take(all_if(self.user.is_some())).map(Hit::User);
         let companies = world.companies.iter().rev().take(all_if(self.organization.is_some()));
         let groups = world.groups.iter().take(all_if(self.group.is_some())).map(Hit::Group);

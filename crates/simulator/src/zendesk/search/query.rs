@@ -67,6 +67,12 @@ impl Query {
         self.0.extract_if(.., |term| term.keyword == keyword).map(|term| term.value).collect()
     }
 
+    /// A bare number that every match must have.
+    pub fn number(&self) -> Option<&str> {
+        let words = self.0.iter().filter(|term| term.keyword.is_empty() && !term.negated);
+        words.map(|term| term.value.as_str()).find(|word| word.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
     /// All terms must hold, but of those that repeat a keyword with `:`, one is enough.
     pub fn compile<'a, T: 'a>(&self, test_for: impl Fn(&Term) -> Test<'a, T>) -> Test<'a, T> {
         let mut alternatives: BTreeMap<&str, Vec<Test<T>>> = BTreeMap::new();

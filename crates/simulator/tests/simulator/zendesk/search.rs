@@ -175,3 +175,16 @@ async fn people_and_companies_are_found_as_each_endpoint_allows() {
         "organization"
     );
 }
+
+#[tokio::test]
+async fn a_number_finds_its_ticket_and_whatever_has_come_to_mention_it() {
+    let desk = Desk::with(|options| options.index_lag = Duration::ZERO);
+    assert_eq!(found(&desk, &ORDINARY.to_string()).await, [ORDINARY].into());
+    assert_eq!(found(&desk, "7654").await, [].into());
+    desk.update(UNOWNED, json!({"comment": {"body": "See order 765432."}})).await;
+    let new = json!({"ticket": {"subject": "Order 7654", "comment": {"body": "Late."}}});
+    let created = desk.post("tickets", new).await.body["ticket"]["id"].as_u64().unwrap();
+    assert_eq!(found(&desk, "7654").await, [UNOWNED, created].into());
+    desk.sim.world_mut().tickets[0].subject = "SO-7654".into();
+    assert_eq!(found(&desk, "7654").await, [simulator::world::FIRST_NUMBER, UNOWNED, created].into());
+}
