@@ -244,10 +244,6 @@ impl Ticket {
         self.messages.iter().flat_map(|message| &message.attachments)
     }
 
-    pub fn last_public_from(&self, sender: Sender) -> Option<&Message> {
-        self.messages.iter().rfind(|message| message.sender == sender && !message.internal)
-    }
-
     /// The customer's first public message since an agent's last one.
     pub fn unanswered_since(&self) -> Option<Timestamp> {
         let unanswered = self.messages.iter().rev().take_while(|message| !message.is_public_reply());

@@ -13,13 +13,11 @@ use serde_json::Value;
 use super::accounts::REQUESTER_ROLE;
 use super::catalog::Catalog;
 use super::filter::{quoted, workspace_parameter};
+use super::pages::USUAL_PAGE_SIZE;
 use super::wire::{self, Many, shown};
 use super::{Freshservice, NO_AUDIT_LOG, NO_RULES};
 use crate::client::Request;
 use crate::client::scan::{self, Batch};
-
-/// The asset filter refuses `per_page`.
-const ASSET_PAGE: usize = 30;
 
 #[async_trait]
 impl Administration for Freshservice {
@@ -93,7 +91,8 @@ impl Freshservice {
                 .json::<Many<wire::Asset>>(call, request.clone().query("page", page))
                 .await?
                 .records;
-            Ok(Batch { more: Some(items.len() >= ASSET_PAGE), items, total: None })
+            // The asset filter refuses `per_page`.
+            Ok(Batch { more: Some(items.len() as u64 >= USUAL_PAGE_SIZE), items, total: None })
         };
         let mut items = vec![];
         let partial =

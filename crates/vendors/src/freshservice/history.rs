@@ -1,10 +1,10 @@
 //! A ticket's activities, which are prose.
 
 use desk::{Actor, Call, Event, Id, Page, Person, Result};
-use url::Url;
 
 use super::Freshservice;
 use super::errors::naming;
+use super::pages::start_token;
 use super::wire::{self, AUTOMATION, Many, shown};
 use crate::client::Request;
 
@@ -53,12 +53,4 @@ impl Freshservice {
             token = next;
         }
     }
-}
-
-fn start_token(link: &str) -> Option<String> {
-    Url::parse(link)
-        .ok()?
-        .query_pairs()
-        .find(|(name, _)| name == "start_token")
-        .map(|(_, token)| token.into())
 }

@@ -12,6 +12,10 @@ use crate::client::scan::{self, Batch, List};
 use crate::client::{Request, Response};
 
 pub const PAGE_SIZE: u64 = 100;
+/// Where none is asked for, and where a query takes none.
+pub const USUAL_PAGE_SIZE: u64 = 30;
+/// A query on people or assets lists no further.
+pub const LAST_QUERY_PAGE: u64 = 40;
 /// The filter lists no more matches than this, and its `total` may stop here too.
 pub const CEILING: u64 = 10_000;
 
@@ -55,10 +59,19 @@ pub fn can_afford(call: &Call, tickets: u64, include: Include) -> bool {
     tickets.div_ceil(PAGE_SIZE).saturating_mul(include.credits()) <= call.requests_left()
 }
 
+pub fn links_on(response: &Response) -> bool {
+    response.header("link").is_some_and(|link| link.contains("next"))
+}
+
 /// A page of a plain list, which has no total but links to the next page.
 pub fn batch<T: DeserializeOwned>(response: &Response) -> Result<Batch<T>> {
-    let more = response.header("link").is_some_and(|link| link.contains("next"));
-    Ok(Batch { items: response.json::<Many<T>>()?.records, total: None, more: Some(more) })
+    Ok(Batch { items: response.json::<Many<T>>()?.records, total: None, more: Some(links_on(response)) })
+}
+
+/// Of the link to the next page of activities. The link itself is never followed.
+pub fn start_token(link: &str) -> Option<String> {
+    let mut pairs = url::form_urlencoded::parse(link.split_once('?')?.1.as_bytes());
+    pairs.find(|(name, _)| name == "start_token").map(|(_, token)| token.into_owned())
 }
 
 pub fn numbered(request: Request, page: u64) -> Request {

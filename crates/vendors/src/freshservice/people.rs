@@ -11,13 +11,10 @@ use futures::future::{OptionFuture, join_all};
 use super::Freshservice;
 use super::errors::naming;
 use super::filter::{self, any_of, literal};
-use super::pages::PAGE_SIZE;
+use super::pages::{LAST_QUERY_PAGE, PAGE_SIZE, USUAL_PAGE_SIZE};
 use super::wire::{self, One};
 use crate::client::Request;
 
-/// A query's documented page size. A page of just this length may be a clamped one.
-const SMALL_PAGE: usize = 30;
-const LAST_PAGE: u64 = 40;
 /// People who are looked up even when the call's share of the rate limit is spent.
 const FEWEST_LOOKUPS: u64 = 25;
 const MOST_NAME_WORDS: usize = 6;
@@ -50,9 +47,11 @@ impl Freshservice {
     /// At least `wanted` people, if there are that many. A query's answer has neither a total nor a link.
     async fn list_people(&self, call: &Call, request: Request, wanted: usize) -> Result<Found> {
         let mut found = Found::default();
-        for page in 1..=LAST_PAGE {
+        for page in 1..=LAST_QUERY_PAGE {
             let (catalog, batch) = self.with_catalog(call, self.page(call, request.clone(), page)).await?;
-            found.is_whole = batch.items.len() < PAGE_SIZE as usize && batch.items.len() != SMALL_PAGE;
+            // A page of just the usual size may be a clamped one.
+            let size = batch.items.len() as u64;
+            found.is_whole = size < PAGE_SIZE && size != USUAL_PAGE_SIZE;
             found.people.extend(batch.items.iter().map(|record| self.remember(catalog.person(record))));
             if found.is_whole || found.people.len() >= wanted || call.must_stop().is_some() {
                 break;

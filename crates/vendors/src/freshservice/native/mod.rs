@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::Freshservice;
 use super::filter::workspace_parameter;
-use super::pages::PAGE_SIZE;
+use super::pages::{links_on, numbered};
 use crate::native::{self, Catalog};
 
 const CANCELLED: u64 = 3;
@@ -99,12 +99,11 @@ impl Native for Freshservice {
     async fn records(&self, call: &Call, path: &str, pages: u64) -> Result<Page<Value>> {
         let mut items = Vec::new();
         for page in 1..=pages {
-            let request = native::get(path).query("per_page", PAGE_SIZE).query("page", page);
-            let response = self.client.send(call, request).await?;
+            let response = self.client.send(call, numbered(native::get(path), page)).await?;
             items.extend(
                 native::take_rows(&mut native::object(&response, "records")?).into_iter().map(with_approvers),
             );
-            if !reading::links_on(&response) {
+            if !links_on(&response) {
                 return Ok(native::listed(items, false));
             }
         }

@@ -8,19 +8,12 @@ use super::{CATALOG, Quirk};
 use crate::client::{self, Response};
 use crate::freshservice::Freshservice;
 use crate::freshservice::filter::quoted;
-use crate::freshservice::pages::CEILING;
+use crate::freshservice::pages::{CEILING, LAST_QUERY_PAGE, USUAL_PAGE_SIZE, links_on, start_token};
 use crate::native::{self, number};
 
-const USUAL_PAGE_SIZE: u64 = 30;
-/// A query on people or assets lists no further.
-const LAST_QUERY_PAGE: u64 = 40;
 const LONG_AGO: &str = "2000-01-01T00:00:00Z";
 
 type Object = Map<String, Value>;
-
-pub fn links_on(response: &Response) -> bool {
-    response.header("link").is_some_and(|link| link.contains("next"))
-}
 
 impl Freshservice {
     pub(super) async fn read_native(
@@ -58,7 +51,8 @@ impl Freshservice {
             answer.extend(covered.map(|name| ("workspace".into(), name.into())));
         }
         answer.extend(partial.map(|reason| ("partial".into(), reason.into())));
-        let next = next_token(&answer).filter(|_| wire.quirk == Some(Quirk::Activities));
+        let link = answer.get("next_page_url").filter(|_| wire.quirk == Some(Quirk::Activities));
+        let next = link.and_then(Value::as_str).and_then(start_token);
         Ok((answer.into(), next))
     }
 
@@ -203,11 +197,4 @@ fn paginate(
     }
     answer.insert("pagination".into(), native::pagination(page, size, has_more));
     partial
-}
-
-/// The link itself is never followed.
-fn next_token(answer: &Object) -> Option<String> {
-    let (_, query) = answer.get("next_page_url")?.as_str()?.split_once('?')?;
-    let (_, token) = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "start_token")?;
-    Some(token.into_owned())
 }

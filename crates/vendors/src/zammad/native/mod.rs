@@ -8,6 +8,7 @@ use desk::{Call, Error, Id, Page, Result, TicketRef, Tickets};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::lists::SEARCH_PAGE;
 use super::{DIALECT, Zammad};
 use crate::native::{self, Catalog, Passthrough, number, picked};
 
@@ -23,7 +24,6 @@ const READABLE: &str = "calendars checklist_templates checklists core_workflows 
     triggers users version";
 /// Below those, these give a file, or change something.
 const UNREADABLE: [&str; 5] = ["attachments", "image", "avatar", "feed_tokens", "import_example"];
-const LARGEST_PAGE: u64 = 200;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -66,9 +66,9 @@ impl Native for Zammad {
     }
 
     async fn records(&self, call: &Call, path: &str, _: u64) -> Result<Page<Value>> {
-        let response = self.client.send(call, native::get(path).query("per_page", LARGEST_PAGE)).await?;
+        let response = self.client.send(call, native::get(path).query("per_page", SEARCH_PAGE)).await?;
         let items = native::take_rows(&mut native::object(&response, "records")?);
-        let more = items.len() as u64 >= LARGEST_PAGE;
+        let more = items.len() as u64 >= SEARCH_PAGE;
         Ok(native::listed(items, more))
     }
 

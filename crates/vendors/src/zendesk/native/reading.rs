@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use super::{CATALOG, Pages, Quirk, Shape};
 use crate::client;
 use crate::native::{self, number, picked};
-use crate::zendesk::Zendesk;
 use crate::zendesk::lists::{PAGE, from_cursor, numbered};
+use crate::zendesk::{Zendesk, search};
 
-const SEARCH_CAP: u64 = 1000;
+const SEARCH_CAP: u64 = search::CAP as u64;
 
 type Object = Map<String, Value>;
 
