@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use simulator::{Options, Simulator, Vendor, World};
 
 use crate::settings::Sources;
-use crate::settings::desk_kinds::KINDS;
+use crate::settings::desk_kinds::Kind;
 
 /// Holds everything that the demo stores, apart from any real desk's data.
 pub fn folder(home: &Path) -> PathBuf {
@@ -23,7 +23,7 @@ pub fn start(vendor: Vendor, home: &Path, sources: &mut Sources) -> Result<Simul
     let sample = Simulator::start(options)
         .context("Cannot start the sample desk; `helpdesk-mcp demo --reset` may help")?;
     sources.replace_desks("--demo", sample.env());
-    let kind = KINDS.iter().find(|kind| kind.vendor.name == vendor.name());
+    let kind = Kind::named(vendor.name());
     if let Some(oauth) =
         kind.and_then(|kind| kind.oauth.as_ref()).filter(|_| sources.get("HELPDESK_OAUTH").is_some())
     {
@@ -33,8 +33,6 @@ pub fn start(vendor: Vendor, home: &Path, sources: &mut Sources) -> Result<Simul
 }
 
 pub fn reset(home: &Path) -> Result<()> {
-    match std::fs::remove_dir_all(folder(home)) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        removed => removed.with_context(|| format!("Cannot remove {}", folder(home).display())),
-    }
+    let removed = signin::files::if_there(std::fs::remove_dir_all(folder(home)));
+    removed.map(drop).with_context(|| format!("Cannot remove {}", folder(home).display()))
 }

@@ -14,7 +14,7 @@ use vendors::client::Credentials;
 
 use crate::settings::Sources;
 use crate::settings::desks::Site;
-use crate::settings::sign_in::SignInSettings;
+use crate::settings::sign_in::{SignInSettings, session_folder};
 
 /// MCP clients give up on a call after 60 s, and a sign-in with a second factor takes longer.
 const TOOL_PATIENCE: Duration = Duration::from_secs(50);
@@ -60,7 +60,7 @@ impl LocalDesk {
         );
         let provider = site.kind.oauth.as_ref().map(|oauth| oauth.provider);
         let saved = Saved::new(vault, site.access.clone(), provider, advice)
-            .importing_from(settings.session_folder.as_deref().filter(|_| has_sessions));
+            .importing_from(has_sessions.then(|| session_folder(sources)).as_deref());
         let in_settings = credentials_in_settings(&site, sources, &settings)?;
         Ok(Self { site, saved: Arc::new(saved), settings, in_settings })
     }

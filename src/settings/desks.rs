@@ -48,7 +48,7 @@ impl Site {
             connect: options.connect,
             allow,
             allow_setting: allow_setting.into(),
-            toolsets: super::toolsets::of(kind, options.toolsets, sources)?,
+            toolsets: super::toolsets::of(kind, sources)?,
         }))
     }
 

@@ -6,13 +6,14 @@ use anyhow::Result;
 use tools::{Effects, LocalFiles};
 
 use super::Sources;
+use super::desk_kinds::Kind;
 use super::sources::path;
 
 /// For the desk of the vendor called `vendor`.
 pub fn local(sources: &Sources, vendor: &str) -> Result<LocalFiles> {
     let mut upload_folders = sources.parse("HELPDESK_ATTACHMENT_DIRS", folders)?.unwrap_or_default();
-    if vendor == vendors::freshservice::VENDOR.name {
-        upload_folders.extend(sources.parse("FRESHSERVICE_ATTACHMENT_DIRS", folders)?.unwrap_or_default());
+    if let Some(twin) = Kind::named(vendor).and_then(|kind| kind.twins.attachment_dirs) {
+        upload_folders.extend(sources.parse(twin, folders)?.unwrap_or_default());
     }
     let read_only = sources.parse("HELPDESK_ALLOW", str::parse::<Effects>)? == Some(Effects::NONE);
     let download_folder = match sources.get("HELPDESK_DOWNLOAD_DIR") {

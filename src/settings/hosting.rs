@@ -8,6 +8,7 @@ use url::Url;
 use vendors::client::is_loopback;
 
 use super::Sources;
+use super::desk_kinds::KINDS;
 use super::grants::Grants;
 
 const USUAL_PORT: u16 = 8000;
@@ -102,8 +103,9 @@ impl Hosting {
         if self.public_url.as_ref().is_some_and(|url| url.scheme() != "https" && !is_loopback(url)) {
             bail!("HELPDESK_OAUTH needs https in HELPDESK_PUBLIC_URL; plain http is for this machine only");
         }
-        if sources.get("FRESHSERVICE_AGENT").is_some() {
-            bail!("With HELPDESK_OAUTH, FRESHSERVICE_AGENT would make everybody that one agent; unset it");
+        let mut agents = KINDS.iter().filter_map(|kind| kind.agent_setting);
+        if let Some(setting) = agents.find(|setting| sources.get(setting).is_some()) {
+            bail!("With HELPDESK_OAUTH, {setting} would make everybody that one agent; unset it");
         }
         Ok(())
     }

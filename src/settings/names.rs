@@ -1,24 +1,7 @@
-//! Every setting's name. `docs/settings.md` explains them, and a test holds it to this list.
+//! Every setting's name. `docs/settings.md` explains them, and a test holds it to the code.
 
-/// Those that say where a desk is and who we are there. The demo ignores them.
-pub const CONNECTION: &[&str] = &[
-    "ZENDESK_SUBDOMAIN",
-    "ZENDESK_URL",
-    "ZENDESK_OAUTH_TOKEN",
-    "ZENDESK_EMAIL",
-    "ZENDESK_API_TOKEN",
-    "ZENDESK_CLIENT_ID",
-    "ZENDESK_CLIENT_SECRET",
-    "ZAMMAD_URL",
-    "ZAMMAD_TOKEN",
-    "ZAMMAD_CLIENT_ID",
-    "ZAMMAD_CLIENT_SECRET",
-    "FRESHSERVICE_DOMAIN",
-    "FRESHSERVICE_APIKEY",
-    "FRESHSERVICE_WORKSPACE_ID",
-    "FRESHSERVICE_AGENT",
-    "FRESHSERVICE_CLOSED_STATUSES",
-];
+use super::desk_kinds::KINDS;
+use super::redaction;
 
 const GENERAL: &[&str] = &[
     "HELPDESK_ALLOW",
@@ -27,19 +10,13 @@ const GENERAL: &[&str] = &[
     "HELPDESK_VIA",
     "HELPDESK_ATTACHMENT_DIRS",
     "HELPDESK_DOWNLOAD_DIR",
-    "FRESHSERVICE_ATTACHMENT_DIRS",
     "HELPDESK_HOME",
     "HELPDESK_STORE",
     "HELPDESK_JOURNAL_DAYS",
     "HELPDESK_CA_FILE",
     "HELPDESK_TIMEOUT",
     "HELPDESK_LOG",
-    "ZENDESK_ALLOW_WRITES",
-    "ZENDESK_API_TIMEOUT",
-    "FRESHSERVICE_READ_ONLY",
-    "FRESHSERVICE_TOOLSETS",
-    "FRESHSERVICE_TIMEOUT",
-    "FRESHSERVICE_MAX_RETRIES",
+    "HF_ENDPOINT",
 ];
 
 const SIGN_IN: &[&str] = &[
@@ -68,39 +45,20 @@ const HOSTING: &[&str] = &[
     "HELPDESK_METRICS_TOKEN",
 ];
 
-const REDACTION: &[&str] = &[
-    "HELPDESK_REDACT",
-    "HELPDESK_REDACT_KEEP",
-    "HELPDESK_REDACT_ALLOWLIST",
-    "HELPDESK_REDACT_THRESHOLD",
-    "HELPDESK_REDACT_PSEUDONYMS",
-    "HELPDESK_REDACT_MODEL",
-    "HELPDESK_REDACT_MODEL_DTYPE",
-    "HELPDESK_REDACT_MODEL_DIR",
-    "ZENDESK_GDPR_SANITIZATION",
-    "ZENDESK_GDPR_KEEP_ENTITIES",
-    "ZENDESK_GDPR_ALLOWLIST",
-    "ZENDESK_GDPR_THRESHOLD",
-    "ZENDESK_GDPR_PSEUDONYMS",
-    "ZENDESK_GDPR_MODEL",
-    "ZENDESK_GDPR_MODEL_DTYPE",
-    "ZENDESK_GDPR_MODEL_DIR",
-    "HF_ENDPOINT",
-];
-
 pub fn all() -> impl Iterator<Item = &'static str> {
-    [CONNECTION, SIGN_IN, HOSTING, GENERAL, REDACTION].into_iter().flatten().copied()
+    let of_desks = KINDS.iter().flat_map(|kind| kind.connection_settings().chain(kind.twin_settings()));
+    of_desks.chain([SIGN_IN, HOSTING, GENERAL].into_iter().flatten().copied()).chain(redaction::GENERAL.all())
 }
 
-/// Those of [`CONNECTION`] that belong to this vendor's desk.
-pub fn of_desk(vendor: &str) -> impl Iterator<Item = &'static str> {
-    CONNECTION.iter().copied().filter(|name| name.starts_with(&vendor.to_uppercase()))
+pub fn is_known(name: &str) -> bool {
+    all().any(|known| known == name)
 }
 
-/// The setting that `name` is a slip of the finger from. Ignoring `HELPDESK_ALOW=none` would be unsafe.
+/// The setting that the unknown `name` is a slip of the finger from. Ignoring `HELPDESK_ALOW=none` would be unsafe.
 pub fn misspelt(name: &str) -> Option<&'static str> {
-    let ours = all().all(|known| known != name) && name.len() > "HELPDESK_".len();
+    // A shorter name, such as `MCP_PORTS`, may well be another program's.
+    let is_long = name.len() > "HELPDESK_".len();
     all().find(|known| {
-        ours && name.len().abs_diff(known.len()) <= 1 && strsim::damerau_levenshtein(known, name) <= 1
+        is_long && name.len().abs_diff(known.len()) <= 1 && strsim::damerau_levenshtein(known, name) <= 1
     })
 }

@@ -1,4 +1,4 @@
-//! The `HELPDESK_REDACT*` settings, and their `ZENDESK_GDPR_*` twins, which hold for Zendesk alone.
+//! The `HELPDESK_REDACT*` settings, and a vendor's twins of them, which hold for its desk alone.
 //! Of two twins that are both set, the safer wins.
 
 use std::path::PathBuf;
@@ -11,23 +11,34 @@ use tools::{LazyModel, Redaction, Redactor};
 
 use super::Sources;
 use super::desk_kinds::KINDS;
+use super::sign_in::session_folder;
 use super::sources::path;
 
 pub const USUAL_MODEL: &str = "bardsai/eu-pii-anonimization-multilang";
 const NO_MODEL: &str = "none";
 
 /// The names of one set of settings.
-struct Names {
-    keep: &'static str,
-    allowlist: &'static str,
-    threshold: &'static str,
-    pseudonyms: &'static str,
-    model: &'static str,
-    dtype: &'static str,
-    directory: &'static str,
+pub(super) struct Names {
+    /// A level in the general set, and a switch in a vendor's.
+    pub level: &'static str,
+    pub keep: &'static str,
+    pub allowlist: &'static str,
+    pub threshold: &'static str,
+    pub pseudonyms: &'static str,
+    pub model: &'static str,
+    pub dtype: &'static str,
+    pub directory: &'static str,
 }
 
-const GENERAL: Names = Names {
+impl Names {
+    pub fn all(&self) -> [&'static str; 8] {
+        let Self { level, keep, allowlist, threshold, pseudonyms, model, dtype, directory } = *self;
+        [level, keep, allowlist, threshold, pseudonyms, model, dtype, directory]
+    }
+}
+
+pub(super) const GENERAL: Names = Names {
+    level: "HELPDESK_REDACT",
     keep: "HELPDESK_REDACT_KEEP",
     allowlist: "HELPDESK_REDACT_ALLOWLIST",
     threshold: "HELPDESK_REDACT_THRESHOLD",
@@ -35,16 +46,6 @@ const GENERAL: Names = Names {
     model: "HELPDESK_REDACT_MODEL",
     dtype: "HELPDESK_REDACT_MODEL_DTYPE",
     directory: "HELPDESK_REDACT_MODEL_DIR",
-};
-
-const ZENDESK: Names = Names {
-    keep: "ZENDESK_GDPR_KEEP_ENTITIES",
-    allowlist: "ZENDESK_GDPR_ALLOWLIST",
-    threshold: "ZENDESK_GDPR_THRESHOLD",
-    pseudonyms: "ZENDESK_GDPR_PSEUDONYMS",
-    model: "ZENDESK_GDPR_MODEL",
-    dtype: "ZENDESK_GDPR_MODEL_DTYPE",
-    directory: "ZENDESK_GDPR_MODEL_DIR",
 };
 
 /// From the least safe to the safest.
@@ -78,20 +79,22 @@ pub struct RedactionSettings {
 /// The demo uses a model only if one is named.
 pub fn read(sources: &Sources, demo: bool) -> Result<RedactionSettings> {
     let levels = [("customers", Hiding::Customers), ("strict", Hiding::Strict), ("off", Hiding::Off)];
-    let general = Wishes::read(sources, &GENERAL, sources.choice("HELPDESK_REDACT", &levels)?)?;
-    let sanitizes = sources.switch("ZENDESK_GDPR_SANITIZATION")?;
-    let own_hiding = sanitizes.map(|on| if on { Hiding::Strict } else { Hiding::Off });
-    let zendesk = Wishes::read(sources, &ZENDESK, own_hiding)?.joined(general.clone());
-
+    let general = Wishes::read(sources, &GENERAL, sources.choice(GENERAL.level, &levels)?)?;
     let mut models = Models { sources, demo, made: Vec::new() };
     let mut settings = RedactionSettings { by_desk: Redaction::default(), for_commands: Vec::new() };
-    let is_set = |names: &[&str]| names.iter().any(|name| sources.get(name).is_some());
-    let has_desk = KINDS.iter().any(|kind| is_set(kind.address_settings));
+    let has_desk = KINDS.iter().any(|kind| kind.address_in(sources).is_some());
     for kind in &KINDS {
-        let is_zendesk = kind.vendor.name == vendors::zendesk::VENDOR.name;
-        let wishes = if is_zendesk { &zendesk } else { &general };
+        let wishes = match kind.twins.redaction {
+            Some(twins) => {
+                let hiding =
+                    sources.switch(twins.level)?.map(|on| if on { Hiding::Strict } else { Hiding::Off });
+                Wishes::read(sources, twins, hiding)?.joined(general.clone())
+            }
+            None => general.clone(),
+        };
         let redactor = wishes.redactor(&mut models)?;
-        if is_set(kind.address_settings) || (!has_desk && is_zendesk) {
+        // tokenless-zendesk-mcp's `download-model` is run with its twins and no address.
+        if kind.address_in(sources).is_some() || (!has_desk && kind.twins.redaction.is_some()) {
             settings.for_commands.push(redactor.clone());
         }
         settings.by_desk.set(kind.vendor.name, (wishes.hiding != Some(Hiding::Off)).then_some(redactor));
@@ -194,8 +197,7 @@ impl Models<'_> {
         let mut source = source_in(wishes.directory.clone().unwrap_or(self.sources.home()?.join("models")))?;
         if wishes.directory.is_none() && source.local().is_none() {
             // Where tokenless-zendesk-mcp keeps its download.
-            let earlier =
-                path(self.sources.get("ZENDESK_SESSION_DIR").unwrap_or("~/.zendesk-mcp")).join("models");
+            let earlier = session_folder(self.sources).join("models");
             source = Some(source_in(earlier)?).filter(|earlier| earlier.local().is_some()).unwrap_or(source);
         }
         if let Some(endpoint) = self.sources.get("HF_ENDPOINT") {

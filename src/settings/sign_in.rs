@@ -19,8 +19,6 @@ const USUAL_LOGIN_MILLISECONDS: u64 = 300_000;
 pub struct SignInSettings {
     pub use_keychain: bool,
     pub window: Window,
-    /// Where tokenless-zendesk-mcp saves its session.
-    pub session_folder: Option<PathBuf>,
     /// Whether the client's secret is for a person's sign-in, and not for the client's own.
     pub secret_is_for_person: bool,
     callback: Option<Url>,
@@ -31,14 +29,12 @@ impl SignInSettings {
         let patience =
             sources.number("ZENDESK_LOGIN_TIMEOUT", 1..=86_400_000)?.unwrap_or(USUAL_LOGIN_MILLISECONDS);
         let grants = [("authorization_code", true), ("client_credentials", false)];
-        let usual_folder = || Some(std::env::home_dir()?.join(".zendesk-mcp"));
         Ok(Self {
             use_keychain: sources.switch("HELPDESK_KEYCHAIN")?.unwrap_or(true),
             window: Window {
                 browser: sources.get("HELPDESK_BROWSER").map(path),
                 patience: Duration::from_millis(patience),
             },
-            session_folder: sources.get("ZENDESK_SESSION_DIR").map(path).or_else(usual_folder),
             secret_is_for_person: sources.choice("ZENDESK_OAUTH_GRANT", &grants)?.unwrap_or(false),
             callback: sources.parse("HELPDESK_LOGIN_CALLBACK", on_this_machine)?,
         })
@@ -49,6 +45,11 @@ impl SignInSettings {
         let usual = || on_this_machine(&format!("{scheme}://{CALLBACK}")).map_err(desk::Error::local);
         self.callback.clone().map_or_else(usual, Ok)
     }
+}
+
+/// Where tokenless-zendesk-mcp keeps its session and its model.
+pub fn session_folder(sources: &Sources) -> PathBuf {
+    path(sources.get("ZENDESK_SESSION_DIR").unwrap_or("~/.zendesk-mcp"))
 }
 
 /// The code must not go to another host.

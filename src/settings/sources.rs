@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use super::desk_kinds::{KINDS, Kind};
 use super::{env_file, names};
 
 const SAVED_FILE: &str = "settings.env";
@@ -47,7 +48,7 @@ impl Sources {
     fn add(&mut self, origin: &str, values: impl IntoIterator<Item = (String, String)>) -> Result<()> {
         for (name, value) in values {
             let name = name.to_uppercase();
-            if names::all().any(|known| known == name) {
+            if names::is_known(&name) {
                 self.values.push(Sourced { name, value: value.trim().into(), origin: origin.into() });
             } else if let Some(meant) = names::misspelt(&name) {
                 bail!("{name} (from {origin}) is not a setting. Did you mean {meant}?");
@@ -68,13 +69,13 @@ impl Sources {
 
     /// Forgets every desk that was set, for the one in `values`.
     pub fn replace_desks(&mut self, origin: &str, values: Vec<(&'static str, String)>) {
-        self.values.retain(|sourced| !names::CONNECTION.contains(&sourced.name.as_str()));
+        KINDS.iter().for_each(|kind| self.forget_desk(kind));
         self.force(origin, values);
     }
 
     /// Forgets where this vendor's desk is, and who we are there.
-    pub fn forget_desk(&mut self, vendor: &str) {
-        self.values.retain(|sourced| names::of_desk(vendor).all(|name| name != sourced.name));
+    pub fn forget_desk(&mut self, kind: &Kind) {
+        self.values.retain(|sourced| kind.connection_settings().all(|name| name != sourced.name));
     }
 
     /// The file that `setup` writes.
@@ -88,7 +89,7 @@ impl Sources {
     }
 
     fn find(&self, name: &str) -> Option<&Sourced> {
-        debug_assert!(names::all().any(|known| known == name), "{name} is missing from names.rs");
+        debug_assert!(names::is_known(name), "{name} is missing from names.rs");
         self.values.iter().find(|sourced| sourced.name == name && !sourced.value.is_empty())
     }
 

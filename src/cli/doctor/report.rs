@@ -5,7 +5,7 @@ use redact::{Known, Level, Policy, Text};
 use vendors::client::Address;
 
 use super::finding::{Finding, Mark};
-use crate::settings::desk_kinds::KINDS;
+use crate::settings::desk_kinds::{KINDS, Kind};
 use crate::settings::{Sources, names};
 
 /// Fits a terminal, and a bug report without scrolling.
@@ -68,8 +68,8 @@ impl Report {
             }
             // An error may quote a value, such as a path.
             let kind = KINDS.iter().find(|kind| kind.address_settings.contains(&name));
-            match kind.and_then(|kind| (kind.address)(value).ok()) {
-                Some(address) if !address.is_loopback() => self.hide_address(&address),
+            match kind.and_then(|kind| Some((kind, (kind.address)(value).ok()?))) {
+                Some((kind, address)) if !address.is_loopback() => self.hide_address(kind, &address),
                 None if !is_shown && value.len() >= SHORTEST_HIDDEN => {
                     self.stand_ins.push((value.into(), format!("${name}")));
                 }
@@ -89,10 +89,12 @@ impl Report {
     }
 
     /// It names the company.
-    fn hide_address(&mut self, address: &Address) {
+    fn hide_address(&mut self, kind: &Kind, address: &Address) {
         let host = address.url().host_str().unwrap_or_default();
-        let vendors = [".zendesk.com", ".zammad.com", ".freshservice.com"];
-        let ending = vendors.into_iter().find(|ending| host.ends_with(ending)).unwrap_or_default();
+        // A host that the vendor runs is the one that its bare name stands for.
+        let (name, _) = host.split_once('.').unwrap_or_default();
+        let is_vendors = (kind.address)(name).is_ok_and(|usual| usual.url().host_str() == Some(host));
+        let ending = host.strip_prefix(name).filter(|_| is_vendors).unwrap_or_default();
         // With the same settings, `login` needs no address.
         self.stand_ins.push((format!(" {address}`"), "`".into()));
         self.stand_ins.push((host.into(), format!("{host:.2}…{ending}")));

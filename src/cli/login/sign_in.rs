@@ -151,23 +151,17 @@ async fn token(given: &WayArguments, desk: &LocalDesk, sources: &Sources) -> Res
     if let Some(token) = desk.site.token_in_settings(sources)?.filter(|_| !given.secret_stdin) {
         return Ok(token);
     }
-    let mut answers = Vec::new();
-    if let Some(setting) = kind.token_owner_setting {
-        let email = match given.email.as_deref().or(sources.get(setting)) {
-            Some(email) => email.to_owned(),
-            None => {
-                questions::text("--email", "The token owner's e-mail address", None, |typed| Ok(typed.into()))
-                    .await?
-            }
-        };
-        answers.push((setting, email));
-    }
+    let owner = match kind.token_owner_setting.map(|setting| given.email.as_deref().or(sources.get(setting)))
+    {
+        Some(None) => {
+            let question = "The token owner's e-mail address";
+            Some(questions::text("--email", question, None, |typed| Ok(typed.to_owned())).await?)
+        }
+        known => known.flatten().map(Into::into),
+    };
     let secret = questions::secret(&format!("The token, {}", kind.token_source), given.secret_stdin).await?;
     let secret = secret.context("No token was given. In a script, pipe it in with --secret-stdin")?;
-    answers.extend(kind.token_settings.last().map(|setting| (*setting, secret)));
-    let mut typed = Sources::default();
-    typed.force("the terminal", answers);
-    desk.site.token_in_settings(&typed)?.context("No token was given")
+    kind.typed_token(secret, owner)
 }
 
 async fn oauth(desk: &LocalDesk, registration: &Registration) -> Result<Tokens> {

@@ -1,6 +1,6 @@
 //! Which desk a command is about: the one that it names, else those in the settings.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vendors::client::Address;
 
@@ -27,7 +27,7 @@ impl Target {
     /// One or more.
     pub fn desks(&self, sources: &mut Sources) -> Result<Vec<LocalDesk>> {
         if let Some((kind, typed)) = self.vendor.zip(self.address.as_ref()) {
-            let address = (kind.address)(typed).map_err(|error| anyhow!("That is {error}"))?;
+            let address = kind.typed_address(typed)?;
             return Ok(vec![one_desk(kind, &address, sources)?]);
         }
         let mut sites = desks::sites(sources, &Settings::read(sources, false)?.http)?;
@@ -44,9 +44,9 @@ impl Target {
 
 /// Points `sources` at `address`. Secrets that they hold for another address are left behind.
 pub fn one_desk(kind: &'static Kind, address: &Address, sources: &mut Sources) -> Result<LocalDesk> {
-    let named = kind.address_settings.iter().filter_map(|setting| sources.get(setting));
-    if named.into_iter().any(|typed| (kind.address)(typed).ok().as_ref() != Some(address)) {
-        sources.forget_desk(kind.vendor.name);
+    let mut named = kind.address_settings.iter().filter_map(|setting| sources.get(setting));
+    if named.any(|typed| (kind.address)(typed).ok().as_ref() != Some(address)) {
+        sources.forget_desk(kind);
     }
     sources.force("the command", kind.address_settings.iter().map(|setting| (*setting, address.to_string())));
     let site = desks::Site::read(kind, sources, &Settings::read(sources, false)?.http)?;

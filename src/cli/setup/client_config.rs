@@ -71,7 +71,7 @@ fn edited(text: &str, section: &str, server: &Server) -> Result<(String, Vec<Str
     }
     set(&object(&entry, "env")?, "HELPDESK_HOME", server.home.as_str().into());
     let variables = old.get("env").and_then(Value::as_object).into_iter().flat_map(|env| env.keys());
-    let kept = variables.filter(|name| *name != "HELPDESK_HOME" && names::all().any(|known| known == *name));
+    let kept = variables.filter(|name| *name != "HELPDESK_HOME" && names::is_known(name));
     Ok((root.to_string(), kept.cloned().collect()))
 }
 

@@ -80,20 +80,23 @@ pub async fn run(arguments: Arguments, mut sources: Sources, demo: Option<Vendor
 }
 
 async fn ask_desk(arguments: &Arguments, sources: &mut Sources) -> Result<LocalDesk> {
-    let known = |kind: &Kind| kind.address_settings.iter().find_map(|setting| sources.get(setting));
     let kind = match arguments.vendor {
         Some(kind) => kind,
         None => {
-            let usual = KINDS.iter().find(|kind| known(kind).is_some()).map(|kind| kind.vendor.name);
+            let usual =
+                KINDS.iter().find(|kind| kind.address_in(sources).is_some()).map(|kind| kind.vendor.name);
             let kinds: Vec<_> = KINDS.iter().map(|kind| (kind, kind.vendor.name, "")).collect();
             questions::choice("--vendor", "Which helpdesk do you use?", &kinds, usual).await?
         }
     };
-    let parse = |typed: &str| (kind.address)(typed).map_err(|error| anyhow!("That is {error}"));
+    let parse = |typed: &str| kind.typed_address(typed);
     let address = match &arguments.address {
         Some(typed) => parse(typed)?,
         None => {
-            let usual = known(kind).and_then(|typed| parse(typed).ok()).map(|address| address.to_string());
+            let usual = kind
+                .address_in(sources)
+                .and_then(|typed| parse(typed).ok())
+                .map(|address| address.to_string());
             let question = format!("\nYour {}'s name, or a link from it", kind.vendor.title);
             questions::text("--address", &question, usual.as_deref(), parse).await?
         }

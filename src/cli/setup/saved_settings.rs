@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::settings::desks::Site;
-use crate::settings::{Sources, env_file, names};
+use crate::settings::{Sources, env_file};
 
 /// The sign-in or the model may have needed these, and an MCP client does not pass on this shell's settings.
-const CARRIED: [&str; 11] = [
+const CARRIED: [&str; 8] = [
     "HELPDESK_BROWSER",
     "HELPDESK_CA_FILE",
     "HELPDESK_KEYCHAIN",
@@ -17,9 +17,6 @@ const CARRIED: [&str; 11] = [
     "HELPDESK_REDACT_MODEL_DIR",
     "HELPDESK_REDACT_MODEL_DTYPE",
     "ZENDESK_SESSION_DIR",
-    "FRESHSERVICE_AGENT",
-    "FRESHSERVICE_CLOSED_STATUSES",
-    "FRESHSERVICE_WORKSPACE_ID",
 ];
 
 pub struct SavedSettings {
@@ -38,10 +35,11 @@ impl SavedSettings {
                 && (kind.address)(typed).ok().as_ref() != Some(address)
         });
         // A token that somebody added to the file must not follow to another address.
-        let retired = if moves { names::of_desk(kind.vendor.name).collect() } else { Vec::new() };
+        let retired = if moves { kind.connection_settings().collect() } else { Vec::new() };
         let mut saved = Self { values: Vec::new(), retired };
         kind.address_settings.iter().take(1).for_each(|name| saved.set(name, address.as_str()));
-        for name in CARRIED.into_iter().filter(|name| !sources.is_saved(name)) {
+        let carried = CARRIED.iter().chain(kind.account_settings).copied();
+        for name in carried.filter(|name| !sources.is_saved(name)) {
             sources.get(name).into_iter().for_each(|value| saved.set(name, &from_anywhere(name, value)));
         }
         Ok(saved)

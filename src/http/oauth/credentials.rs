@@ -112,7 +112,10 @@ impl Personal {
                 Box::new(Refreshing::new(client.clone(), vault, SIGN_IN_AGAIN))
             }
             (Secret::OAuth(_), None) => return Err(signed_out()),
-            (Secret::ApiKey(key), _) => Box::new(vendors::freshservice::api_key(&key.into())?),
+            (Secret::ApiKey(key), _) => {
+                let token = site.kind.typed_token(key, None);
+                Box::new(token.map_err(|error| Error::new(ErrorKind::SignedOut, error.to_string()))?)
+            }
         };
         Ok(Arc::new(Self { inner, doubted: AtomicBool::new(false) }))
     }

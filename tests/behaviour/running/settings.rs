@@ -13,8 +13,11 @@ fn the_manual_lists_exactly_the_settings_that_exist() {
             && word.starts_with(|c: char| c.is_ascii_uppercase())
             && !word.contains(|c: char| !c.is_ascii_uppercase() && !c.is_ascii_digit() && c != '_')
     };
-    let known: BTreeSet<_> =
-        include_str!("../../../src/settings/names.rs").split('"').filter(is_name).collect();
+    let settings = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/settings");
+    let files = std::fs::read_dir(settings.join("desk_kinds")).unwrap().map(|file| file.unwrap().path());
+    let files = files.chain(["names.rs", "redaction.rs"].map(|file| settings.join(file)));
+    let code: String = files.map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let known: BTreeSet<_> = code.split('"').filter(is_name).collect();
     let manual = include_str!("../../../docs/settings.md");
     let documented: BTreeSet<_> = manual.split('`').filter(is_name).collect();
     assert_eq!(known.difference(&documented).collect::<Vec<_>>(), [&""; 0], "not documented");
