@@ -1,4 +1,3 @@
-use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +9,7 @@ use simulator::Vendor;
 use tools::{Asking, Outcome, Reply, Request};
 
 use super::output::Output;
-use super::{print, render};
+use super::{print, questions, render};
 use crate::app::App;
 use crate::settings::Sources;
 
@@ -88,9 +87,11 @@ fn key_values(pairs: &[String]) -> Result<Map<String, Value>> {
 
 /// `None` if the person said no.
 async fn call_asking(app: &App, tool: &str, arguments: Map<String, Value>) -> Result<Option<Reply>> {
-    let at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    let mut asking =
-        if at_terminal && !arguments.contains_key("confirmation") { Asking::Can } else { Asking::Cannot };
+    let mut asking = if questions::can_ask() && !arguments.contains_key("confirmation") {
+        Asking::Can
+    } else {
+        Asking::Cannot
+    };
     loop {
         match call(app, tool, arguments.clone(), asking).await? {
             Outcome::Done(reply) => return Ok(Some(reply)),
@@ -125,6 +126,6 @@ pub async fn call(app: &App, tool: &str, arguments: Map<String, Value>, asking: 
 
 async fn ask(question: String) -> Result<bool> {
     eprint!("{}\n\nMake this change? [y/N] ", render::paragraph(&question));
-    let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().transpose()).await??;
-    Ok(matches!(answer.unwrap_or_default().trim().to_lowercase().as_str(), "y" | "yes"))
+    let answer = questions::line().await?.unwrap_or_default();
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
 }

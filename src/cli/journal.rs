@@ -33,7 +33,6 @@ pub async fn run(arguments: Arguments, sources: Sources, demo: Option<Vendor>) -
     let now = ZonedDateTime::now();
     let since = arguments.since.map(|typed| when::parse(&typed, &now, Looking::Back)).transpose()?;
     let filter = JournalFilter {
-        caller: None,
         ticket: arguments.ticket.map(|number| number.trim().trim_start_matches('#').into()),
         since: since.map(|when| when.start.timestamp()),
         changes_only: arguments.changes,

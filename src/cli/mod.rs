@@ -1,11 +1,13 @@
 //! The commands.
 
 mod call;
+mod choices;
 mod completions;
 mod demo;
 mod doctor;
-pub mod download_model;
+mod download_model;
 mod journal;
+mod logging;
 mod login;
 mod output;
 mod questions;
@@ -23,12 +25,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use simulator::Vendor;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::settings::{Sources, hosting};
 
@@ -57,7 +55,7 @@ struct Cli {
 struct Common {
     /// Use the built-in sample desk, served as this vendor (zammad if none is named)
     #[arg(long, global = true, value_name = "VENDOR", num_args = 0..=1, require_equals = true,
-        default_missing_value = "zammad", ignore_case = true, value_parser = vendor_parser())]
+        default_missing_value = "zammad", ignore_case = true, value_parser = choices::sample_vendor())]
     demo: Option<Vendor>,
     /// Read settings from this file; the environment beats it
     #[arg(long, global = true, value_name = "FILE")]
@@ -116,11 +114,14 @@ pub fn main() -> Result<ExitCode> {
         flags.extend(arguments.flags().into_iter().chain(early_flags));
     }
     let sources = Sources::gather(&flags, common.env_file.as_deref())?;
-    start_logging(&sources, matches!(command, Command::Serve(_)) && hosting::transport(&sources)?.is_some())?;
+    logging::start(
+        &sources,
+        matches!(command, Command::Serve(_)) && hosting::transport(&sources)?.is_some(),
+    )?;
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(async {
         match command {
-            Command::Serve(arguments) => serve::run(arguments, sources, common.demo).await,
+            Command::Serve(_) => serve::run(sources, common.demo).await,
             Command::Call(arguments) => call::run(arguments, sources, common.demo).await,
             Command::Setup(arguments) => setup::run(arguments, sources, common.demo).await,
             Command::Doctor(arguments) => doctor::run(arguments, sources, common.demo).await,
@@ -140,11 +141,6 @@ pub fn main() -> Result<ExitCode> {
     exit
 }
 
-fn vendor_parser() -> impl TypedValueParser<Value = Vendor> {
-    PossibleValuesParser::new(Vendor::ALL.map(Vendor::name))
-        .try_map(|name| vendor_called(&name).ok_or("no such vendor"))
-}
-
 fn vendor_called(name: &str) -> Option<Vendor> {
     Vendor::ALL.into_iter().find(|vendor| vendor.name().eq_ignore_ascii_case(name))
 }
@@ -159,16 +155,6 @@ fn with_demo_joined(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> 
         }
     }
     joined
-}
-
-/// Only our own crates log: libraries print messages and URLs, which hold personal data.
-fn start_logging(sources: &Sources, hosted: bool) -> Result<()> {
-    let usual = if hosted { LevelFilter::INFO } else { LevelFilter::WARN };
-    let level = sources.parse("HELPDESK_LOG", str::parse::<LevelFilter>)?.unwrap_or(usual);
-    let ours = ["helpdesk_mcp", "ner", "signin", "store", "tools", "vendors"].map(|target| (target, level));
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
-    let lines = if hosted { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
-    Ok(tracing_subscriber::registry().with(lines).with(Targets::new().with_targets(ours)).try_init()?)
 }
 
 /// Prints a line. A reader that has left, as `head` does, is no error.

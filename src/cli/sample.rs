@@ -18,7 +18,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct ServeArguments {
     /// Whose API to speak [default: zammad]
-    #[arg(long, ignore_case = true, value_parser = super::vendor_parser())]
+    #[arg(long, ignore_case = true, value_parser = super::choices::sample_vendor())]
     vendor: Option<Vendor>,
     /// The port; 0 takes a free one
     #[arg(long, default_value_t = 0)]

@@ -37,7 +37,7 @@ impl Arguments {
     }
 }
 
-pub async fn run(_: Arguments, sources: Sources, demo: Option<Vendor>) -> Result<ExitCode> {
+pub async fn run(sources: Sources, demo: Option<Vendor>) -> Result<ExitCode> {
     if let Some(hosting) = Hosting::read(&sources)? {
         crate::http::serve(Foundation::lay(sources, demo)?, hosting, super::interrupted()).await?;
         return Ok(ExitCode::SUCCESS);

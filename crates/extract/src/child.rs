@@ -20,24 +20,18 @@ static CHILDREN: Semaphore = Semaphore::const_new(4);
 /// Text up to this size is decoded sooner than a process starts.
 const MAX_IN_PROCESS_BYTES: usize = 256 * 1024;
 
-/// Like [`text`], but anything except a small text file is read by `program args…`, which must call
-/// [`serve_child`]. The child has no environment, and is killed after [`TIME_LIMIT`] or when this
-/// future is dropped.
-pub async fn isolated(
-    program: &Path,
-    args: &[&str],
-    file_name: &str,
-    content_type: Option<&str>,
-    bytes: &[u8],
-) -> Result<String, Error> {
-    isolated_within(TIME_LIMIT, program, args, file_name, content_type, bytes).await
+/// The program that reads files, which must call [`serve_child`].
+pub struct Child<'a> {
+    pub program: &'a Path,
+    pub args: &'a [&'a str],
+    /// At most [`TIME_LIMIT`].
+    pub time_limit: Duration,
 }
 
-/// [`isolated`] with a shorter time limit.
-pub async fn isolated_within(
-    time_limit: Duration,
-    program: &Path,
-    args: &[&str],
+/// Like [`text`], but anything except a small text file is read by `child`. It has no environment, and is
+/// killed at its time limit or when this future is dropped.
+pub async fn isolated(
+    Child { program, args, time_limit }: Child<'_>,
     file_name: &str,
     content_type: Option<&str>,
     bytes: &[u8],

@@ -15,7 +15,7 @@ mod word;
 
 use std::time::Duration;
 
-pub use child::{isolated, isolated_within, serve_child};
+pub use child::{Child, isolated, serve_child};
 use serde::{Deserialize, Serialize};
 
 const MB: usize = 1024 * 1024;

@@ -21,7 +21,8 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(extract::serve_child()?);
     }
     let (program, name, bytes) = (std::env::current_exe()?, path.to_string_lossy(), std::fs::read(&path)?);
-    let reading = extract::isolated(&program, &[CHILD_FLAG], &name, None, &bytes);
+    let child = extract::Child { program: &program, args: &[CHILD_FLAG], time_limit: extract::TIME_LIMIT };
+    let reading = extract::isolated(child, &name, None, &bytes);
     let text = tokio::runtime::Runtime::new()?.block_on(reading)?;
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }

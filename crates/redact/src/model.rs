@@ -15,7 +15,7 @@ use crate::{
 pub struct ModelSpan {
     /// Bytes of the text. They need not fall on word or character boundaries.
     pub range: Range<usize>,
-    /// The model's own label, with or without `B-` or `I-`.
+    /// The model's own label, without `B-` or `I-`.
     pub label: String,
 }
 
@@ -23,8 +23,6 @@ impl Kind {
     /// The kind that a model's label stands for. An unknown label is `PersonalData`, and so hidden.
     pub fn from_model_label(label: &str) -> Kind {
         let label = label.to_ascii_uppercase();
-        let prefixes = ["B-", "I-", "E-", "S-", "L-", "U-"];
-        let label = prefixes.iter().find_map(|prefix| label.strip_prefix(prefix)).unwrap_or(&label);
         match label.replace(['_', '-', ' '], "").trim_start_matches("PRIVATE") {
             "PER" | "PERS" | "PERSON" | "NAME" | "FIRSTNAME" | "GIVENNAME" | "MIDDLENAME" | "LASTNAME"
             | "SURNAME" => Kind::PersonName,

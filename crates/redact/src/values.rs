@@ -247,9 +247,10 @@ impl Values {
     /// Every place in a text where one of the values stands.
     pub fn find(&self, words: &Words) -> Vec<Span> {
         let mut spans = Vec::new();
+        // A customer called New does not make the status `new` personal.
+        let is_plain_word = || words.text() == words.folded() && is_ordinary(words.folded());
         if let Some(&kind) = self.whole_texts.get(words.folded())
-            // A customer called New does not make the status `new` personal.
-&& !(kind.is_name() && words.text() == words.folded() && is_ordinary(words.folded()))
+            && !(kind.is_name() && is_plain_word())
         {
             let text = words.text();
             spans.push(Span::new(text.len() - text.trim_start().len()..text.trim_end().len(), kind));

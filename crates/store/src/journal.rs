@@ -28,7 +28,6 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default)]
 pub struct JournalFilter {
-    pub caller: Option<String>,
     pub ticket: Option<String>,
     pub since: Option<Timestamp>,
     pub changes_only: bool,
@@ -80,10 +79,9 @@ impl Store {
     pub async fn journal(&self, filter: &JournalFilter) -> Result<Vec<Entry>> {
         let rows = sqlx::query(
             "SELECT at, caller, account, desk, tool, ticket, outcome, change FROM journal
-             WHERE ($1 = '' OR caller = $1) AND ($2 = '' OR ticket = $2) AND at >= $3 AND ($4 = 0 OR change <> '')
-             ORDER BY at DESC, ticket DESC LIMIT $5",
+             WHERE ($1 = '' OR ticket = $1) AND at >= $2 AND ($3 = 0 OR change <> '')
+             ORDER BY at DESC, ticket DESC LIMIT $4",
         )
-        .bind(filter.caller.as_deref().unwrap_or_default())
         .bind(filter.ticket.as_deref().unwrap_or_default())
         .bind(filter.since.unwrap_or_default().as_microsecond())
         .bind(i64::from(filter.changes_only))

@@ -5,6 +5,7 @@ use redact::{Known, Level, Policy, Text};
 use vendors::client::Address;
 
 use super::finding::{Finding, Mark};
+use crate::cli::render;
 use crate::settings::desk_kinds::{KINDS, Kind};
 use crate::settings::{Sources, names};
 
@@ -144,8 +145,7 @@ impl Report {
     fn lines(&self, finding: &Finding) -> String {
         let head = format!("\n  {:MARK_WIDTH$}{}", finding.mark.words(), finding.subject);
         let indent = " ".repeat(MARK_WIDTH + 4);
-        let layout = textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent(&indent);
-        let layout = layout.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let layout = render::wrapping(WIDTH).initial_indent(&indent).subsequent_indent(&indent);
         match self.safe(finding) {
             detail if detail.is_empty() => head,
             detail => format!("{head}\n{}", textwrap::fill(&detail, layout)),

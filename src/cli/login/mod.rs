@@ -11,7 +11,7 @@ use simulator::Vendor;
 use super::print;
 use crate::settings::Sources;
 pub use sign_in::{Prepared, WayArguments, way_name};
-pub use target::{Target, kind_parser, one_desk};
+pub use target::{Target, one_desk};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use desk::{Call, Error, ErrorKind};
 use signin::oauth::{Refreshing, Registration, Tokens};
 use signin::{Secret, Way};
 use vendors::client::{Credentials, Token};
 
-use crate::cli::{print, questions};
+use crate::cli::{choices, print, questions};
 use crate::local_desk::LocalDesk;
 use crate::settings::Sources;
 
@@ -18,7 +17,7 @@ const WAYS: [Way; 4] = [Way::Browser, Way::Oauth, Way::Client, Way::Token];
 #[derive(clap::Args)]
 pub struct WayArguments {
     /// How to sign in: a browser session (Zendesk), OAuth as yourself, OAuth as the client (Zendesk), or a token
-    #[arg(long, value_name = "WAY", ignore_case = true, value_parser = way_parser())]
+    #[arg(long, value_name = "WAY", ignore_case = true, value_parser = choices::one_of(WAYS, way_name))]
     with: Option<Way>,
     /// The OAuth client's identifier
     #[arg(long, value_name = "ID")]
@@ -47,12 +46,6 @@ pub fn way_name(way: Way) -> &'static str {
         Way::Client => "client",
         Way::Token => "token",
     }
-}
-
-fn way_parser() -> impl TypedValueParser<Value = Way> {
-    PossibleValuesParser::new(WAYS.map(way_name)).try_map(|name| {
-        WAYS.into_iter().find(|way| way_name(*way).eq_ignore_ascii_case(&name)).ok_or("no such way")
-    })
 }
 
 /// A sign-in with all its questions answered.

@@ -1,26 +1,20 @@
 //! Which desk a command is about: the one that it names, else those in the settings.
 
 use anyhow::{Context, Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vendors::client::Address;
 
+use crate::cli::choices;
 use crate::local_desk::LocalDesk;
-use crate::settings::desk_kinds::{KINDS, Kind};
+use crate::settings::desk_kinds::Kind;
 use crate::settings::{Settings, Sources, desks};
 
 #[derive(clap::Args)]
 pub struct Target {
     /// The kind of desk [default: as in the settings]
-    #[arg(ignore_case = true, value_parser = kind_parser())]
+    #[arg(ignore_case = true, value_parser = choices::desk_kind())]
     vendor: Option<&'static Kind>,
     /// Its name, host or URL [default: as in the settings]
     address: Option<String>,
-}
-
-pub fn kind_parser() -> impl TypedValueParser<Value = &'static Kind> {
-    PossibleValuesParser::new(KINDS.iter().map(|kind| kind.vendor.name)).try_map(|name| {
-        KINDS.iter().find(|kind| kind.vendor.name.eq_ignore_ascii_case(&name)).ok_or("no such vendor")
-    })
 }
 
 impl Target {

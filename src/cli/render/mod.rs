@@ -117,7 +117,7 @@ impl Screen {
 }
 
 /// Only between words, so that links and codes can be copied.
-fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+pub fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
     textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 

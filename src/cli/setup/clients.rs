@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use serde_json::json;
 
 use super::client_config;
-use crate::cli::{print, questions};
+use crate::cli::{choices, print, questions};
 
 pub struct Client {
     name: &'static str,
@@ -52,9 +52,7 @@ static CLIENTS: [Client; 5] = [
 ];
 
 pub fn parser() -> impl TypedValueParser<Value = &'static Client> {
-    PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)).try_map(|name| {
-        CLIENTS.iter().find(|client| client.name.eq_ignore_ascii_case(&name)).ok_or("no such client")
-    })
+    choices::one_of(&CLIENTS, |client| client.name)
 }
 
 pub async fn ask() -> Result<&'static Client> {

@@ -14,7 +14,7 @@ use simulator::Vendor;
 use tools::Effects;
 
 use super::login::{self, Prepared, WayArguments, way_name};
-use super::{download_model, print, questions};
+use super::{choices, download_model, print, questions};
 use crate::local_desk::LocalDesk;
 use crate::settings::desk_kinds::{KINDS, Kind};
 use crate::settings::{Settings, Sources, USUAL_MODEL};
@@ -32,7 +32,7 @@ Example:
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The kind of desk
-    #[arg(long, ignore_case = true, value_parser = login::kind_parser())]
+    #[arg(long, ignore_case = true, value_parser = choices::desk_kind())]
     vendor: Option<&'static Kind>,
     /// Its name, host or URL
     #[arg(long)]

@@ -1,13 +1,16 @@
 use std::path::Path;
 use std::time::Duration;
 
-use extract::{Error, isolated, isolated_within};
+use extract::{Child, Error, isolated};
 
 use crate::samples::*;
 
+fn child<'a>(program: &'a str, args: &'a [&'a str]) -> Child<'a> {
+    Child { program: Path::new(program), args, time_limit: Duration::from_secs(600) }
+}
+
 async fn read(name: &str, bytes: &[u8]) -> Result<String, Error> {
-    let program = Path::new(env!("CARGO_BIN_EXE_extract-text"));
-    isolated_within(Duration::from_secs(600), program, &["--child"], name, None, bytes).await
+    isolated(child(env!("CARGO_BIN_EXE_extract-text"), &["--child"]), name, None, bytes).await
 }
 
 #[tokio::test]
@@ -37,10 +40,9 @@ async fn a_memory_bomb_ends_only_the_child() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_hung_child_is_given_up() {
-    let limit = Duration::from_millis(50);
-    let outcome =
-        isolated_within(limit, Path::new("/bin/sh"), &["-c", "while :; do :; done"], "a.pdf", None, b"")
-            .await;
+    let hung =
+        Child { time_limit: Duration::from_millis(50), ..child("/bin/sh", &["-c", "while :; do :; done"]) };
+    let outcome = isolated(hung, "a.pdf", None, b"").await;
     assert_eq!(outcome, Err(Error::PastLimit("0.05 seconds to read it".to_owned())));
 }
 
@@ -48,12 +50,12 @@ async fn a_hung_child_is_given_up() {
 #[tokio::test]
 async fn the_child_has_no_environment() {
     let script = r#"printf '{"Ok":"%s"}' "$CARGO_PKG_NAME$HOME""#;
-    assert_eq!(isolated(Path::new("/bin/sh"), &["-c", script], "a.pdf", None, b"").await.unwrap(), "");
+    assert_eq!(isolated(child("/bin/sh", &["-c", script]), "a.pdf", None, b"").await.unwrap(), "");
 }
 
 #[tokio::test]
 async fn only_risky_formats_need_the_program() {
-    let missing = Path::new("no-such-folder/program");
-    assert_eq!(isolated(missing, &[], "a.txt", None, b"hello").await.unwrap(), "hello");
-    assert!(matches!(isolated(missing, &[], "a.pdf", None, b"").await, Err(Error::Reader(_))));
+    let missing = || child("no-such-folder/program", &[]);
+    assert_eq!(isolated(missing(), "a.txt", None, b"hello").await.unwrap(), "hello");
+    assert!(matches!(isolated(missing(), "a.pdf", None, b"").await, Err(Error::Reader(_))));
 }

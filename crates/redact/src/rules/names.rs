@@ -74,7 +74,6 @@ pub(crate) fn last_word(first: Word) -> Word {
                     && word.len() > 2
                     && (is_listed(last) || previous.len() == 1 || word.before() != " ")
             }
-
             (_, Shape::Upper) => is_unknown(word) && word.len() > 3,
             _ => false,
         };

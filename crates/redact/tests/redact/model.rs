@@ -17,7 +17,7 @@ fn tagged(policy: &Policy, known: &Known, text: &str, found: &[(&str, &str)]) ->
 fn the_level_decides_which_labels_are_hidden() {
     let text = "Oyelaran of Brightwell in Leeds paid £12 for Fooberry";
     let found = [
-        ("Oyelaran", "B-PER"),
+        ("Oyelaran", "PER"),
         ("Brightwell", "ORG"),
         ("Leeds", "LOC"),
         ("£12", "FINANCIAL_AMOUNT"),
@@ -36,7 +36,7 @@ fn the_level_decides_which_labels_are_hidden() {
 #[test]
 fn every_kind_is_its_own_label_and_an_unknown_label_is_hidden() {
     for &kind in Kind::ALL {
-        assert_eq!(Kind::from_model_label(&format!("I-{kind}")), kind);
+        assert_eq!(Kind::from_model_label(kind.label()), kind);
     }
     let redacted = tagged(&Policy::default(), &Known::default(), "size 44 feet", &[("44", "SHOE_SIZE")]);
     assert_eq!(redacted, "size [PERSONAL_DATA] feet");

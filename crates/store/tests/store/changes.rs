@@ -63,9 +63,5 @@ async fn old_values_and_old_entries_expire() {
     assert_eq!(kept.iter().map(|change| change.id.as_str()).collect::<Vec<_>>(), ["new"]);
     let all = JournalFilter { limit: 1000, ..Default::default() };
     assert_eq!(store.journal(&all).await.unwrap().len(), 250);
-    assert_eq!(
-        store.journal(&JournalFilter { ticket: Some("7".into()), ..all.clone() }).await.unwrap().len(),
-        1
-    );
-    assert!(store.journal(&JournalFilter { caller: Some("ben".into()), ..all }).await.unwrap().is_empty());
+    assert_eq!(store.journal(&JournalFilter { ticket: Some("7".into()), ..all }).await.unwrap().len(), 1);
 }

@@ -69,5 +69,7 @@ pub async fn extract(file: &Attachment, bytes: &[u8]) -> Result<String, extract:
     let program = running
         .map_or_else(std::env::current_exe, Ok)
         .map_err(|error| extract::Error::Reader(error.to_string()))?;
-    extract::isolated(&program, &[READER_COMMAND], &file.name, file.content_type.as_deref(), bytes).await
+    let child =
+        extract::Child { program: &program, args: &[READER_COMMAND], time_limit: extract::TIME_LIMIT };
+    extract::isolated(child, &file.name, file.content_type.as_deref(), bytes).await
 }

@@ -1,23 +1,20 @@
 //! A desk as the person at this machine reaches it: by the secret in the settings, else by their saved sign-in.
 
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+mod following;
+
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use async_trait::async_trait;
-use desk::{Call, Connection, Error};
+use desk::Error;
 use signin::oauth::{self, Pending, Refreshing, Registration};
-use signin::{Saved, Secret, Vault, Version, Way};
-use tokio::task::JoinHandle;
-use tools::{CallerDesk, LocalSignIn};
+use signin::{Saved, Vault, Way};
+use tools::CallerDesk;
 use vendors::client::Credentials;
 
 use crate::settings::Sources;
 use crate::settings::desks::Site;
 use crate::settings::sign_in::{SignInSettings, session_folder};
-
-/// MCP clients give up on a call after 60 s, and a sign-in with a second factor takes longer.
-const TOOL_PATIENCE: Duration = Duration::from_secs(50);
+use following::Following;
 
 #[derive(Clone)]
 pub struct LocalDesk {
@@ -77,13 +74,7 @@ impl LocalDesk {
         }
         let connection = self.site.connection(self.saved.clone());
         let mut desk = self.site.with_policy(connection.clone());
-        desk.sign_in = Some(Arc::new(Following {
-            by_browser: self.site.kind.ways.contains(&Way::Browser)
-                && matches!(self.usual_way(), Way::Browser | Way::Oauth),
-            desk: self.clone(),
-            connection: Mutex::new((self.saved.version(), connection)),
-            attempt: Default::default(),
-        }));
+        desk.sign_in = Some(Arc::new(Following::new(self.clone(), connection)));
         desk
     }
 
@@ -118,25 +109,6 @@ impl LocalDesk {
         let callback = self.settings.callback(client.provider)?;
         Pending::begin(client, callback).await
     }
-
-    /// The sign-in of `zendesk_login`, which has no terminal to ask anything in.
-    async fn sign_in_unasked(self) -> desk::Result<()> {
-        let secret = match self.registration().await {
-            None => Secret::Browser(self.settings.window.sign_in(&self.site.access).await?),
-            Some(registration) => {
-                let pending = self.begin_oauth(registration.clone()).await?;
-                if !pending.listens() || !pending.open_browser().await {
-                    let command = login_command(&self.site);
-                    return Err(Error::local(format!(
-                        "No browser can be opened from here. Run `{command}`."
-                    )));
-                }
-                let tokens = pending.finish(std::future::pending(), self.settings.window.patience).await?;
-                Secret::Oauth { registration, tokens }
-            }
-        };
-        self.saved.save(&secret).await.map(drop)
-    }
 }
 
 pub fn credentials_in_settings(
@@ -154,51 +126,4 @@ pub fn credentials_in_settings(
         let advice = format!("Check {} and {}.", names.client_id, names.client_secret);
         (names.client_secret, Arc::new(Refreshing::as_client(client, advice)) as _)
     }))
-}
-
-/// Follows the saved sign-in for a running server.
-struct Following {
-    desk: LocalDesk,
-    /// Decided at the start, since the list of tools does not change.
-    by_browser: bool,
-    connection: Mutex<(Version, Connection)>,
-    /// It outlives the call that began it.
-    attempt: tokio::sync::Mutex<Option<Attempt>>,
-}
-
-struct Attempt {
-    began: Instant,
-    task: JoinHandle<desk::Result<()>>,
-}
-
-#[async_trait]
-impl LocalSignIn for Following {
-    fn connection(&self) -> Connection {
-        let version = self.desk.saved.version();
-        let mut known = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        if known.0 != version {
-            *known = (version, self.desk.site.connection(self.desk.saved.clone()));
-        }
-        known.1.clone()
-    }
-
-    fn is_by_browser(&self) -> bool {
-        self.by_browser
-    }
-
-    async fn sign_in(&self, call: &Call) -> desk::Result<bool> {
-        call.report("Waiting for the sign-in in the browser");
-        let wait = async {
-            let mut attempt = self.attempt.lock().await;
-            // Nobody came back for its outcome, so this call is about a later sign-in.
-            let forgotten = self.desk.settings.window.patience + TOOL_PATIENCE;
-            attempt.take_if(|old| old.task.is_finished() && old.began.elapsed() > forgotten);
-            let begin =
-                || Attempt { began: Instant::now(), task: tokio::spawn(self.desk.clone().sign_in_unasked()) };
-            let outcome = (&mut attempt.get_or_insert_with(begin).task).await;
-            *attempt = None;
-            outcome.map_err(|_| Error::local("The sign-in was interrupted. Try again."))?
-        };
-        tokio::time::timeout(TOOL_PATIENCE, wait).await.map_or(Ok(false), |outcome| outcome.map(|()| true))
-    }
 }

@@ -1,0 +1,11 @@
+//! Models for tests and benchmarks.
+
+mod benchmark;
+mod tiny;
+
+pub use benchmark::benchmark_model;
+pub use tiny::write_tiny_model;
+
+fn noise(random: &mut fastrand::Rng, count: usize) -> Vec<f32> {
+    (0..count).map(|_| (random.f32() - 0.5) * 0.1).collect()
+}
