@@ -41,10 +41,12 @@ pub fn matches(registered: &str, asked: &str) -> bool {
 
 /// Who gets the code, in words for the person who decides.
 pub fn receiver(url: &Url) -> String {
+    let slashes = if url.has_authority() { "//" } else { "" };
     match url.scheme() {
-        "http" | "https" if is_loopback(url) => format!("a program on this computer ({})", url.authority()),
+        "http" | "https" if is_loopback(url) => format!("an app on this device ({})", url.authority()),
         "https" => url.authority().into(),
-        scheme => format!("the program on this computer that opens {scheme}: links"),
+        // What follows an app's own scheme says nothing of who gets it: `other://claude.ai` is no site.
+        scheme => format!("whichever app on this device opens links that start with “{scheme}:{slashes}”"),
     }
 }
 

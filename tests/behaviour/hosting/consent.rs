@@ -120,6 +120,24 @@ async fn the_page_keeps_a_name_as_text_and_cannot_be_framed() {
 }
 
 #[tokio::test]
+async fn the_page_says_who_gets_the_access() {
+    let team = Team::on(Vendor::Zammad).await;
+    for (redirect, receiver) in [
+        ("http://127.0.0.1:4000/cb", "an app on this device (127.0.0.1:4000)"),
+        ("editor://app.example/cb", "whichever app on this device opens links that start with “editor://”"),
+        (
+            "com.example.app:/cb",
+            "whichever app on this device opens links that start with “com.example.app:”",
+        ),
+    ] {
+        let app = App::register_at(&team.proxy, "Editor", redirect).await;
+        let page = Browser::new(&team.proxy).open(&app.link(&[("redirect_uri", redirect)])).await;
+        let said = html_escape::decode_html_entities(&page.html);
+        assert!(said.contains(&format!("Access goes to <strong>{receiver}</strong>.")), "{said}");
+    }
+}
+
+#[tokio::test]
 async fn a_sign_in_is_finished_only_in_the_browser_that_began_it() {
     let team = Team::on(Vendor::Zendesk).await;
     let (mut own, mut other) = (Browser::new(&team.proxy), Browser::new(&team.proxy));

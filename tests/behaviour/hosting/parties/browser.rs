@@ -29,7 +29,11 @@ impl App {
     pub const VERIFIER: &str = "a-verifier-of-forty-three-characters-or-more";
 
     pub async fn register(proxy: &Proxy, name: &str) -> Self {
-        let asked = json!({"client_name": name, "redirect_uris": [Self::REDIRECT]});
+        Self::register_at(proxy, name, Self::REDIRECT).await
+    }
+
+    pub async fn register_at(proxy: &Proxy, name: &str, redirect: &str) -> Self {
+        let asked = json!({"client_name": name, "redirect_uris": [redirect]});
         let answer = proxy.post("/oauth/register").json(&asked).send().await.unwrap();
         let answer: Value = answer.error_for_status().unwrap().json().await.unwrap();
         Self { proxy: proxy.clone(), id: answer["client_id"].as_str().unwrap().into() }
