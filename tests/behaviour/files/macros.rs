@@ -97,7 +97,6 @@ fn a_wrong_name_gets_the_choices_and_freshservice_points_to_canned_responses() {
 
     let desk = Desk::sample(Vendor::Freshservice);
     let mut client = desk.connect();
-    let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
-    assert!(tools.as_array().unwrap().iter().all(|tool| tool["name"] != "apply_macro"));
+    assert_eq!(client.tool("apply_macro"), None);
     assert_has(client.error("apply_macro", on(TICKET, "Take it")), &["canned responses"]);
 }

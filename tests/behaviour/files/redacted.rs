@@ -9,17 +9,13 @@ use crate::harness::{Desk, assert_has};
 
 on_every_vendor!(only_redacted_text_is_given_or_saved);
 
-fn redacting(vendor: Vendor) -> Desk {
-    Desk::sample(vendor).with("HELPDESK_REDACT", "customers").with("HELPDESK_REDACT_MODEL", "none")
-}
-
 #[track_caller]
 fn assert_hides(text: &str, values: &[&str]) {
     values.iter().for_each(|value| assert!(!text.to_lowercase().contains(value), "{value} in {text}"));
 }
 
 fn only_redacted_text_is_given_or_saved(vendor: Vendor) {
-    let (desk, folder) = with_download_folder(redacting(vendor));
+    let (desk, folder) = with_download_folder(Desk::sample(vendor).redacting());
     let file = attach(&desk, "Imogen_Hartley.csv", "name,mail,item\nImogen Hartley,im@home.example,filter");
     let mut client = desk.connect();
     let read = client.call("get_attachment", file.clone());
@@ -48,7 +44,7 @@ fn only_redacted_text_is_given_or_saved(vendor: Vendor) {
 
 #[test]
 fn a_value_across_the_edge_of_a_page_stays_hidden() {
-    let (desk, folder) = with_download_folder(redacting(Vendor::Zammad));
+    let (desk, folder) = with_download_folder(Desk::sample(Vendor::Zammad).redacting());
     let mut client = desk.connect();
     // One long line, so that each edge falls at another space inside a value.
     let line = "pay to DE89 3704 0044 0532 0130 00 with password: Tulip7x ".repeat(2500);
@@ -62,7 +58,7 @@ fn a_value_across_the_edge_of_a_page_stays_hidden() {
 
 #[test]
 fn neither_a_stray_byte_nor_an_escape_hides_a_name_from_redaction() {
-    let desk = redacting(Vendor::Zammad);
+    let desk = Desk::sample(Vendor::Zammad).redacting();
     desk.sim.world_mut().people.get_mut(sample::CUSTOMER).unwrap().last_name = "Größler".into();
     let mut client = desk.connect();
     for (name, bytes) in [

@@ -68,10 +68,7 @@ fn nothing_is_saved_outside_the_folder() {
 
 #[test]
 fn the_tool_is_read_only_exactly_where_it_cannot_save() {
-    let listed = |desk: &Desk| -> Value {
-        let tools = desk.connect().request("tools/list", json!({}))["result"]["tools"].take();
-        tools.as_array().unwrap().iter().find(|tool| tool["name"] == "get_attachment").unwrap().clone()
-    };
+    let listed = |desk: &Desk| -> Value { desk.connect().tool("get_attachment").unwrap() };
     let saving = listed(&Desk::sample(Vendor::Zammad));
     assert_eq!(
         saving["annotations"],

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use simulator::Vendor;
 
 use super::{TICKET, last_message};
-use crate::harness::{Desk, assert_has};
+use crate::harness::{Desk, Ran, assert_has};
 
 on_every_vendor!(
     notes_replies_and_new_tickets_carry_files,
@@ -125,10 +125,8 @@ fn freshservices_folders_open_uploads_for_that_desk_only() {
 fn a_folder_that_is_relative_or_missing_stops_the_start() {
     let desk = Desk::sample(Vendor::Zammad);
     for (folder, cause) in [(".", "not a full path"), ("~/nowhere", "not a folder")] {
-        let output =
-            desk.command().env("HELPDESK_ATTACHMENT_DIRS", folder).args(["call", "whoami"]).output().unwrap();
-        let complaint = String::from_utf8(output.stderr).unwrap();
-        assert!(!output.status.success() && complaint.contains("HELPDESK_ATTACHMENT_DIRS"), "{complaint}");
-        assert_has(complaint, &[cause]);
+        let ran = Ran::of(desk.command().env("HELPDESK_ATTACHMENT_DIRS", folder).args(["call", "whoami"]));
+        assert_eq!(ran.status, 2);
+        assert_has(ran.err, &["HELPDESK_ATTACHMENT_DIRS", cause]);
     }
 }

@@ -73,7 +73,7 @@ fn answered(client: &mut Client, tool: &str, arguments: Value) {
 
 fn any_argument_gets_an_answer(vendor: Vendor) {
     let desk = Desk::varied(vendor, |options| options.zammad.elasticsearch = true);
-    let desk = desk.with("HELPDESK_REDACT", "").with("HELPDESK_REDACT_MODEL", "none");
+    let desk = desk.redacting();
     let (mut client, mut mutator) = (desk.connect(), Mutator::new());
     for _ in rounds(3) {
         for (tool, mut arguments, place, seeds) in targets() {

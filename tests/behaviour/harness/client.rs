@@ -90,6 +90,19 @@ impl Client {
         self.response(id)
     }
 
+    pub fn tools(&mut self) -> Vec<Value> {
+        serde_json::from_value(self.request("tools/list", json!({}))["result"]["tools"].take()).unwrap()
+    }
+
+    pub fn tool_names(&mut self) -> Vec<String> {
+        self.tools().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
+    }
+
+    /// The definition of a tool, if it is listed.
+    pub fn tool(&mut self, name: &str) -> Option<Value> {
+        self.tools().into_iter().find(|tool| tool["name"] == name)
+    }
+
     /// A tool's result: `Err` where it has `isError`.
     pub fn try_call(&mut self, tool: &str, arguments: Value) -> Result<Value, Value> {
         Self::body_of(&self.request("tools/call", json!({"name": tool, "arguments": arguments})))

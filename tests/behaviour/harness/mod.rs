@@ -64,6 +64,15 @@ impl Desk {
         self
     }
 
+    /// At the default level, with the rules alone.
+    pub fn redacting(self) -> Self {
+        self.with("HELPDESK_REDACT", "").with("HELPDESK_REDACT_MODEL", "none")
+    }
+
+    pub fn signed_in_as(self, person: simulator::world::Id) -> Self {
+        self.sim.env_as(person).into_iter().fold(self, |desk, (name, value)| desk.with(name, &value))
+    }
+
     pub fn command(&self) -> Command {
         let mut command = binary(self.home.path());
         command.envs(self.sim.env()).envs(self.settings.iter().cloned());

@@ -6,7 +6,7 @@ use crate::harness::Desk;
 
 /// On Zammad an agent sees the tickets of their own groups only.
 fn redacted_zammad() -> Desk {
-    Desk::sample(Vendor::Zammad).with("HELPDESK_REDACT", "customers").with("HELPDESK_REDACT_MODEL", "none")
+    Desk::sample(Vendor::Zammad).redacting()
 }
 
 #[tokio::test]

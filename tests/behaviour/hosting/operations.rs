@@ -70,9 +70,7 @@ async fn a_shutdown_finishes_a_write_and_leaves_a_trail_but_no_personal_data_in_
             assert!(!line.contains(private), "{line}");
         }
     }
-    let journal = team.place.desk.command().args(["journal", "--json"]).output().unwrap().stdout;
-    let trail = serde_json::Deserializer::from_slice(&journal).into_iter::<Value>().map(|entry| {
-        let entry = entry.unwrap();
+    let trail = team.place.desk.journal().into_iter().map(|entry| {
         assert_eq!(entry["account"], "Tomás Ferreira");
         format!("{} {}", entry["ticket"].as_str().unwrap(), entry["outcome"].as_str().unwrap())
     });

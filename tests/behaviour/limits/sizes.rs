@@ -68,7 +68,7 @@ fn arguments_are_taken_up_to_each_limit() {
 
 #[test]
 fn placeholders_are_taken_up_to_their_limit() {
-    let desk = Desk::sample(Vendor::Zammad).with("HELPDESK_REDACT", "").with("HELPDESK_REDACT_MODEL", "none");
+    let desk = Desk::sample(Vendor::Zammad).redacting();
     check_edge(
         &mut connect(&desk),
         "add_internal_note",

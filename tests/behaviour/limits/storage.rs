@@ -11,7 +11,7 @@ use crate::harness::{Client, Desk, assert_has};
 /// Without confirmations, the journal alone stands between a call and the desk.
 fn unattended() -> Desk {
     let desk = Desk::sample(Vendor::Zammad).with("HELPDESK_CONFIRM", "none").with("HELPDESK_LOG", "off");
-    desk.with("HELPDESK_REDACT", "").with("HELPDESK_REDACT_MODEL", "none")
+    desk.redacting()
 }
 
 /// A desk whose store holds one change.

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::harness::binary;
+use crate::harness::{Ran, binary};
 
 fn with_tiny_model(home: &Path) -> Command {
     ner::testing::write_tiny_model(&home.join("tiny"), &["Xhevdet"]).unwrap();
@@ -17,13 +17,8 @@ fn with_tiny_model(home: &Path) -> Command {
 fn run(command: &mut Command, input: &[u8]) -> Result<String, (String, String)> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(input).unwrap();
-    let output = command.stdin(file.reopen().unwrap()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() {
-        Ok(text(output.stdout))
-    } else {
-        Err((text(output.stdout), text(output.stderr)))
-    }
+    let ran = Ran::of(command.stdin(file.reopen().unwrap()));
+    if ran.status == 0 { Ok(ran.out) } else { Err((ran.out, ran.err)) }
 }
 
 #[test]

@@ -71,13 +71,7 @@ impl Sweep {
 
     /// Those that read, and those that write.
     fn tools(&mut self) -> (Vec<Value>, Vec<Value>) {
-        let listed = self.client.request("tools/list", json!({}))["result"]["tools"].take();
-        listed
-            .as_array()
-            .unwrap()
-            .iter()
-            .cloned()
-            .partition(|tool| tool["annotations"]["readOnlyHint"] == true)
+        self.client.tools().into_iter().partition(|tool| tool["annotations"]["readOnlyHint"] == true)
     }
 
     /// Calls a tool until it works, and with each of its entries. Returns a call that worked.

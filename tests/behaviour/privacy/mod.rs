@@ -18,7 +18,7 @@ use crate::harness::{Client, Desk};
 
 /// The sample desk at the default level, with the rules alone.
 fn redacted(vendor: Vendor) -> Desk {
-    Desk::sample(vendor).with("HELPDESK_REDACT", "").with("HELPDESK_REDACT_MODEL", "none")
+    Desk::sample(vendor).redacting()
 }
 
 /// Adds a model that finds exactly the words of `names`.

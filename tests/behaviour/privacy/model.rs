@@ -23,7 +23,7 @@ fn mend(desk: &Desk) {
 fn without_the_model_tools_are_listed_but_give_no_data_until_it_is_mended() {
     let desk = with_broken_model(redacted(Vendor::Zammad));
     let mut client = desk.connect();
-    assert!(client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len() > 10);
+    assert!(client.tools().len() > 10);
     for ticket in [sample::MAIL_THREAD, 999_999] {
         let failure = client.try_call("get_ticket", json!({"ticket": ticket})).unwrap_err();
         assert_eq!(failure.as_object().unwrap().len(), 1);
@@ -65,7 +65,7 @@ fn a_call_that_waits_for_the_download_reports_progress_while_other_requests_are_
     let call = client.send("tools/call", json!({"name": "whoami", "_meta": {"progressToken": 1}}));
     let progress = client.receive(|message| message["method"] == "notifications/progress");
     assert_eq!(progress["params"]["message"], "Loading the redaction model");
-    assert!(client.request("tools/list", json!({}))["result"]["tools"].is_array());
+    assert!(client.tool("get_ticket").is_some());
 
     drop((connection, hub));
     let error = Client::body_of(&client.response(call)).unwrap_err()["error"].to_string();

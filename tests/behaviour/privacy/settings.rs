@@ -78,8 +78,7 @@ fn a_bad_value_stops_the_start_and_names_the_setting() {
         ("ZENDESK_GDPR_MODEL_DTYPE", "q4", "q8 or fp32"),
         ("ZENDESK_GDPR_MODEL", "/no/such/folder", "nor a folder"),
     ] {
-        let output = redacted(Vendor::Zendesk).with(name, value).command().output().unwrap();
-        let error = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.status.success() && error.contains(name) && error.contains(advice), "{error}");
+        let ran = redacted(Vendor::Zendesk).with(name, value).run(&[]);
+        assert!(ran.status == 2 && ran.err.contains(name) && ran.err.contains(advice), "{ran:?}");
     }
 }

@@ -5,7 +5,7 @@ use simulator::world::Role;
 use simulator::{Fault, FaultKind, Vendor, sample};
 
 use super::reassigning::queue;
-use super::{as_person, text};
+use super::text;
 use crate::harness::Desk;
 
 on_every_vendor!(
@@ -59,7 +59,7 @@ fn the_callers_own_account_and_the_last_admin_are_refused(vendor: Vendor) {
     assert!(client.error(TOOL, json!({"user": "tomas"})).contains("`suspended`, `role`"));
     assert!(client.error(TOOL, json!({"user": "tomas", "role": "wizard"})).to_lowercase().contains("admin"));
 
-    let desk = as_person(desk, sample::AGENT);
+    let desk = desk.signed_in_as(sample::AGENT);
     let mut client = desk.connect();
     let confirmed = client.previewed(TOOL, json!({"user": "maya", "suspended": true}));
     desk.sim.world_mut().people.get_mut(sample::OTHER_ADMIN).unwrap().suspended = true;

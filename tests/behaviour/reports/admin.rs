@@ -9,7 +9,7 @@ use simulator::zendesk::Plan;
 use simulator::{Fault, FaultKind, Vendor, sample};
 
 use super::reassigning::queue;
-use super::{as_person, ask, list, row, text, varied};
+use super::{ask, list, row, text, varied};
 use crate::harness::Desk;
 
 on_every_vendor!(
@@ -198,11 +198,11 @@ fn a_small_plan_says_what_it_lacks() {
 
 #[test]
 fn an_agent_is_told_which_sections_need_an_admin() {
-    let zendesk = as_person(Desk::sample(Vendor::Zendesk), sample::AGENT);
+    let zendesk = Desk::sample(Vendor::Zendesk).signed_in_as(sample::AGENT);
     let security = ask(&zendesk, "security_overview");
     assert!(security["admins"]["total"] == 2 && text(&security["tokens"]["unavailable"]).contains("admin"));
 
-    let zammad = as_person(Desk::sample(Vendor::Zammad), sample::AGENT);
+    let zammad = Desk::sample(Vendor::Zammad).signed_in_as(sample::AGENT);
     let audit = ask(&zammad, "audit_business_rules");
     assert!(text(&row(&audit["kinds"], "kind", "triggers")["unavailable"]).contains("admin.trigger"));
     assert!(

@@ -61,20 +61,6 @@ fn varied(vendor: Vendor, tickets: usize, vary: impl FnOnce(&mut Options)) -> De
     Desk::start(options)
 }
 
-/// The desk as one of its agents sees it.
-fn as_person(desk: Desk, person: Id) -> Desk {
-    let (token, email) = {
-        let world = desk.sim.world();
-        let person = world.people.get(person).unwrap();
-        (person.token.clone().unwrap(), person.email.clone())
-    };
-    match desk.sim.options().vendor {
-        Vendor::Zendesk => desk.with("ZENDESK_EMAIL", &email).with("ZENDESK_API_TOKEN", &token),
-        Vendor::Zammad => desk.with("ZAMMAD_TOKEN", &token),
-        Vendor::Freshservice => desk.with("FRESHSERVICE_APIKEY", &token),
-    }
-}
-
 fn ask(desk: &Desk, tool: &str) -> Value {
     desk.connect().call(tool, json!({}))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use simulator::{Vendor, sample};
 
 use super::{ask, list, row, text, varied};
-use crate::harness::Desk;
+use crate::harness::{Desk, Ran};
 
 pub const MARKUP: &str = "</script><img src=x onerror=\"document.title='run'\"><!-- {style}";
 
@@ -18,8 +18,8 @@ pub fn with_subject(vendor: Vendor, tickets: usize, subject: &str) -> Desk {
 
 /// Standard output and standard error.
 pub fn call(desk: &Desk, arguments: &[&str]) -> (String, String) {
-    let output = desk.command().current_dir(desk.home.path()).arg("call").args(arguments).output().unwrap();
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    let ran = Ran::of(desk.command().current_dir(desk.home.path()).arg("call").args(arguments));
+    (ran.out, ran.err)
 }
 
 fn table(desk: &Desk, arguments: &[&str]) -> Value {
@@ -125,7 +125,7 @@ fn customers_are_hidden_in_the_page_and_in_rising_words() {
             options.world.insert_ticket(ticket);
         }
     });
-    let desk = desk.with("HELPDESK_REDACT", "customers").with("HELPDESK_REDACT_MODEL", "none");
+    let desk = desk.redacting();
     for tool in ["backlog_health", "ticket_report"] {
         let (shown, _) = call(&desk, &[tool, "--html", "page.html"]);
         let page = std::fs::read_to_string(desk.home.path().join("page.html")).unwrap();

@@ -119,10 +119,7 @@ fn a_killed_run_is_journalled_and_finished_by_the_next(vendor: Vendor) {
     let left = queue(&desk, REPAIRS_AGENT);
     assert!(!left.is_empty());
 
-    let journal =
-        desk.command().args(["journal", "--changes", "--json", "--limit", "1000"]).output().unwrap().stdout;
-    let entries: Vec<Value> =
-        serde_json::Deserializer::from_slice(&journal).into_iter().map(Result::unwrap).collect();
+    let entries = Vec::from_iter(desk.journal().into_iter().filter(|entry| entry["change"] != ""));
     assert!(entries.iter().all(|entry| entry["outcome"] == "sending"));
     assert_eq!(
         entries.iter().map(|entry| text(&entry["ticket"]).parse().unwrap()).collect::<BTreeSet<u64>>(),

@@ -11,7 +11,7 @@ use simulator::world::{Category, Message, Priority, Ticket};
 use simulator::zendesk::Plan;
 use simulator::{Vendor, World, sample};
 
-use super::{as_person, ask, group_of, list, name_of, plain_priority, second, text, varied};
+use super::{ask, group_of, list, name_of, plain_priority, second, text, varied};
 use crate::harness::Desk;
 
 on_every_vendor!(
@@ -260,7 +260,7 @@ fn without_search_similar_tickets_are_sought_among_a_thousand_and_it_says_so() {
 fn what_the_plan_or_the_role_rules_out_is_named_and_never_zero() {
     let team =
         ask(&varied(Vendor::Zendesk, 100, |options| options.zendesk.plan = Plan::Team), "ticket_report");
-    let agent = ask(&as_person(Desk::seeded(Vendor::Zendesk, 100), sample::AGENT), "ticket_report");
+    let agent = ask(&Desk::seeded(Vendor::Zendesk, 100).signed_in_as(sample::AGENT), "ticket_report");
     assert!(
         text(&team["unavailable"]["satisfaction"]).contains("no satisfaction")
             && team["totals"].get("rated").is_none()

@@ -10,8 +10,7 @@ fn listed(vendors: &[Vendor]) -> Vec<Value> {
     let desks: Vec<Desk> = vendors.iter().copied().map(Desk::sample).collect();
     let mut command = desks[0].command();
     command.envs(desks.iter().flat_map(|desk| desk.sim.env()));
-    let mut response = Client::start(command, Era::Handshake, false).request("tools/list", json!({}));
-    serde_json::from_value(response["result"]["tools"].take()).unwrap()
+    Client::start(command, Era::Handshake, false).tools()
 }
 
 #[test]

@@ -12,10 +12,6 @@ fn flat(said: &str) -> String {
     said.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn as_person(desk: Desk, person: simulator::world::Id) -> Desk {
-    desk.sim.env_as(person).into_iter().fold(desk, |desk, (name, value)| desk.with(name, &value))
-}
-
 on_every_vendor!(
     only_reads_in_few_round_trips_and_shows_nothing_private,
     the_sweep_tries_every_read_operation
@@ -70,14 +66,14 @@ fn the_sweep_tries_every_read_operation(vendor: Vendor) {
 
 #[test]
 fn tells_a_role_from_a_plan_from_a_fault_and_names_the_cut_off() {
-    let agent = as_person(signed_out(Vendor::Zendesk, |_| {}), sample::AGENT);
+    let agent = signed_out(Vendor::Zendesk, |_| {}).signed_in_as(sample::AGENT);
     let said = run(&agent, &["doctor"], "").ends(0, "2027-04-30");
     assert_has(flat(&said), &["not permitted list_sla_policies", "working find_user"]);
 
     let small = signed_out(Vendor::Zendesk, |options| {
         (options.zendesk.plan, options.zendesk.missing_feature_is_404) = (Plan::Team, true);
     });
-    let small = as_person(small, sample::ME);
+    let small = small.signed_in_as(sample::ME);
     let refusal = r#"{"error":"Bad","description":"Ask Priya Raman or imogen.hartley@bluefinch.example"}"#;
     small.sim.inject(Fault::new(FaultKind::fixed(400, refusal)).on("GET", "/audits").always());
     let said = run(&small, &["doctor"], "").ends(1, "Broken: 1.");

@@ -46,9 +46,7 @@ fn start(command: &mut Command) -> Child {
 
 fn finish(mut process: Child, input: &str) -> Ran {
     let _ = process.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = process.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    Ran::ended(process.wait_with_output().unwrap())
 }
 
 fn run(desk: &Desk, arguments: &[&str], input: &str) -> Ran {

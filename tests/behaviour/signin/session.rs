@@ -47,7 +47,7 @@ fn write_statuses(desk: &Desk) -> Vec<u16> {
 }
 
 fn lists_login(client: &mut Client) -> bool {
-    client.request("tools/list", json!({}))["result"]["tools"].to_string().contains("\"zendesk_login\"")
+    client.tool("zendesk_login").is_some()
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::process::Command;
 use serde_json::json;
 use simulator::Vendor;
 
-use super::{connect, listed, switched};
+use super::{connect, switched};
 use crate::harness::{Desk, assert_has};
 use crate::hosting::parties::{Proxy, Remote, Server};
 
@@ -43,7 +43,7 @@ fn its_ways_to_choose_tools_list_as_many() {
     let desk = Desk::sample(Vendor::Freshservice);
     let count = |flags: &[&str], toolsets| {
         let settings = [("HELPDESK_ALLOW", "all"), ("FRESHSERVICE_TOOLSETS", toolsets)];
-        listed(&mut connect(command(&desk), flags, &settings)).len()
+        connect(command(&desk), flags, &settings).tool_names().len()
     };
     let desk_tools = count(&[], "");
     assert_eq!(count(&["--toolsets", "freshservice"], ""), 76);

@@ -7,7 +7,7 @@ mod zendesk_admin;
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::harness::{Client, Desk, Era, binary};
 
@@ -40,9 +40,4 @@ fn switched(server: &str, desk: &Desk) -> Command {
 fn connect(mut command: Command, flags: &[&str], settings: &[(&str, &str)]) -> Client {
     command.args(flags).envs(settings.iter().copied());
     Client::start(command, Era::Handshake, false)
-}
-
-fn listed(client: &mut Client) -> Vec<String> {
-    let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
-    tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
 }

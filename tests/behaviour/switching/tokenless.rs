@@ -1,7 +1,7 @@
 use serde_json::json;
 use simulator::{Vendor, sample};
 
-use super::{connect, listed, switched};
+use super::{connect, switched};
 use crate::harness::{Client, Desk, assert_has};
 use crate::signin::save_storage_state;
 
@@ -15,7 +15,7 @@ fn start(flags: &[&str], settings: &[(&str, &str)]) -> (Desk, Client) {
 #[test]
 fn its_session_and_its_tools_work_with_only_the_command_changed() {
     let (desk, mut client) = start(&[], &[]);
-    assert!(listed(&mut client).contains(&"zendesk_login".into()));
+    assert!(client.tool_names().contains(&"zendesk_login".into()));
     let ticket = client.call("zendesk_get_ticket", json!({"ticketId": "1012"}));
     assert_has(&ticket, &["[PERSON_NAME_", "Bluefinch"]);
     assert!(!ticket.to_string().contains("Boateng"));
@@ -42,7 +42,7 @@ fn three_additions_give_the_old_behaviour_and_every_variable_is_taken() {
             ("ZENDESK_GDPR_PSEUDONYMS", "false"),
         ],
     );
-    let tools = listed(&mut client);
+    let tools = client.tool_names();
     assert_eq!(tools.len(), 19);
     let manual = include_str!("../../../docs/switching.md");
     assert_eq!(tools.iter().find(|tool| !manual.contains(&format!("`{tool}`"))), None);

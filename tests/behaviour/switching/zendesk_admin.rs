@@ -1,7 +1,7 @@
 use serde_json::json;
 use simulator::{Vendor, sample};
 
-use super::{connect, listed, switched};
+use super::{connect, switched};
 use crate::harness::{Client, Desk, assert_has, numbers};
 
 fn start(settings: &[(&str, &str)]) -> (Desk, Client) {
@@ -13,7 +13,7 @@ fn start(settings: &[(&str, &str)]) -> (Desk, Client) {
 #[test]
 fn its_reads_take_their_old_arguments_and_writes_are_off() {
     let (_desk, mut client) = start(&[]);
-    let tools = listed(&mut client);
+    let tools = client.tool_names();
     for (tool, arguments, shows) in [
         ("whoami", json!({}), "Maya Lindqvist"),
         (

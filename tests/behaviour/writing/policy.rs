@@ -10,7 +10,7 @@ on_every_vendor!(by_default_nothing_reaches_a_customer, read_only_lists_and_runs
 fn by_default_nothing_reaches_a_customer(vendor: Vendor) {
     let desk = Desk::sample(vendor).with("HELPDESK_ALLOW", "").with("HELPDESK_CONFIRM", "none");
     let mut client = desk.connect();
-    assert!(!client.request("tools/list", json!({})).to_string().contains("\"create_ticket\""));
+    assert_eq!(client.tool("create_ticket"), None);
     let reply = client.error("reply_to_customer", json!({"ticket": CHAT, "text": "Hello"}));
     assert_has(reply, &["`customer`", "HELPDESK_ALLOW", "`draft`"]);
     let new = json!({"subject": "Hello", "text": "Hello", "requester": "imogen", "group": "Orders"});
