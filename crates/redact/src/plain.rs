@@ -1,7 +1,7 @@
 //! A text as a reader would see it, with the way back to its source offsets.
 //!
-//! Percent-encoding, HTML entities, JSON escapes, invisible characters and typographic variants would each
-//! hide a value from every rule, so they are undone once, here.
+//! Percent-encoding, HTML entities, JSON escapes, colour codes, invisible characters and typographic
+//! variants would each hide a value from every rule, so they are undone once, here.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -22,7 +22,7 @@ impl<'a> Plain<'a> {
         let mut copied = 0;
         for (at, byte) in source.bytes().enumerate() {
             // The bytes that begin a character which `respell` may change.
-            if !matches!(byte, b'%' | b'&' | b'\\' | 0xC2 | 0xE2 | 0xE3 | 0xEF) || at < copied {
+            if !matches!(byte, b'%' | b'&' | b'\\' | 0x1B | 0xC2 | 0xE2 | 0xE3 | 0xEF) || at < copied {
                 continue;
             }
             let Some((length, plain)) = source.get(at..).and_then(respell) else { continue };
@@ -68,14 +68,24 @@ pub fn decoded(text: &str) -> Cow<'_, str> {
 
 /// If `rest` begins with something to undo: its length, and the character that it stands for.
 fn respell(rest: &str) -> Option<(usize, Option<char>)> {
-    if let Some((length, decoded)) =
-        percent_decoded(rest.as_bytes()).or_else(|| entity(rest)).or_else(|| escape(rest))
-    {
-        return Some((length, usual_form(decoded)));
-    }
     let first = rest.chars().next()?;
-    let usual = usual_form(first);
-    (usual != Some(first)).then_some((first.len_utf8(), usual))
+    let encoded = percent_decoded(rest.as_bytes()).or_else(|| entity(rest)).or_else(|| escape(rest));
+    let (length, decoded) = encoded.unwrap_or((first.len_utf8(), first));
+    if decoded == '\x1b'
+        && let Some(code) = rest.get(length..).and_then(terminal_code)
+    {
+        return Some((length + code, None));
+    }
+    let usual = usual_form(decoded);
+    (encoded.is_some() || usual != Some(first)).then_some((length, usual))
+}
+
+/// The length of the `[1;32m` after an escape character. Its letter would run into the next word.
+fn terminal_code(rest: &str) -> Option<usize> {
+    const LONGEST: usize = 32;
+    let mut code = rest.strip_prefix('[')?.bytes().take(LONGEST).enumerate();
+    let (place, last) = code.find(|(_, byte)| !matches!(byte, b'0'..=b'9' | b';'))?;
+    matches!(last, b'm' | b'K').then_some(place + 2)
 }
 
 fn usual_form(c: char) -> Option<char> {

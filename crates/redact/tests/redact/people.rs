@@ -164,3 +164,11 @@ fn an_echo_is_hidden_however_ordinary_and_inside_words_only_if_asked() {
     assert_hides_knowing(&knowing(false), Kind::PersonName, &["«Will» you ask? Willing hands will."]);
     assert_hides_knowing(&knowing(true), Kind::PersonName, &["x«Will»lle"]);
 }
+
+#[test]
+fn a_logs_colour_codes_do_not_run_into_a_name() {
+    let mut known = Known::default();
+    known.person("Oyelaran Fashola");
+    let coloured = ["\x1b[1;32m«Oyelaran»\x1b[0m", "\x1b[m\x1b[K«Fashola»", r"\u001b[32m«Fashola»\u001b[0m"];
+    assert_hides_knowing(&known, Kind::PersonName, &coloured);
+}
