@@ -28,14 +28,7 @@ fn read_only_lists_and_runs_no_write(vendor: Vendor) {
     let mut command = desk.command();
     command.arg("--read-only");
     let mut client = Client::start(command, Era::Stateless, false);
-    let listed = client.request("tools/list", json!({}));
-    assert!(
-        listed["result"]["tools"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|tool| tool["annotations"]["readOnlyHint"] == true)
-    );
+    assert!(client.tools().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
     assert_has(client.error("add_internal_note", confirmed), &["--read-only"]);
     assert!(desk.writes().is_empty());
 }
