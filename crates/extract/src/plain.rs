@@ -1,53 +1,27 @@
 //! Text files: logs, CSV, JSON and the like.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 
 use crate::Error;
 
+/// From the first letter outside ASCII. The detector would take seconds over a large file.
+const JUDGED_BYTES: usize = 64 << 10;
 const SAMPLE_CHARS: usize = 4096;
 
 pub fn read(bytes: &[u8]) -> Result<String, Error> {
-    let text = match str::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        Err(_) if is_mostly_utf8(bytes) => with_stray_bytes(bytes).into(),
-        Err(_) => {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(bytes, true);
-            // With a pound sign as its only evidence, the detector would read a Polish Ł.
-            let country = bytes.iter().all(|byte| byte.is_ascii() || *byte == 0xa3).then_some(&b"uk"[..]);
-            // A byte order mark overrides the guess.
-            detector.guess(country, Utf8Detection::Allow).decode(bytes).0
-        }
-    };
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let judged = bytes.get(..Encoding::ascii_valid_up_to(bytes) + JUDGED_BYTES).unwrap_or(bytes);
+    // Not as the last bytes: a log may be cut off inside a letter.
+    detector.feed(judged, false);
+    // A byte order mark overrides the guess.
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
     let sample = || text.chars().take(SAMPLE_CHARS);
     let controls = sample().filter(|c| c.is_ascii_control() && !c.is_whitespace() && *c != '\x1b').count();
     if controls > 1 && controls * 20 > sample().count() {
         return Err(Error::Unsupported("binary data, or UTF-16 without a byte order mark".to_owned()));
     }
     Ok(text.into_owned())
-}
-
-/// Other encodings hit on a valid UTF-8 letter only by chance, and miss far more often.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut letters, mut faults) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        letters += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        faults += usize::from(!chunk.invalid().is_empty());
-    }
-    letters >= faults && !matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-}
-
-/// One bad byte must not garble every name in the file, or redaction would not know them. Such
-/// bytes mostly come from a Windows program that wrote to the same file.
-fn with_stray_bytes(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.extend([
-            chunk.valid(),
-            &encoding_rs::WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0,
-        ]);
-    }
-    text
 }
 
 /// Spells out `\u00fc` and its kind, so that a reader and redaction both see "Müller". All else is

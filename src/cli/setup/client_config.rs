@@ -37,17 +37,9 @@ pub fn add(file: &Path, section: &str, server: &Server) -> Result<Vec<String>> {
         bail!("it is read-only");
     }
     if new != old {
-        let mark = if starts_with_mark(&file) { "\u{feff}" } else { "" };
-        signin::files::replace(&file, format!("{mark}{new}").as_bytes(), permissions)?;
+        signin::files::replace(&file, new.as_bytes(), permissions)?;
     }
     Ok(kept)
-}
-
-fn starts_with_mark(file: &Path) -> bool {
-    let mut start = [0; 3];
-    let read =
-        std::fs::File::open(file).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
-    read.is_ok() && start == "\u{feff}".as_bytes()
 }
 
 fn edited(text: &str, section: &str, server: &Server) -> Result<(String, Vec<String>)> {

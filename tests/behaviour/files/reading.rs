@@ -78,7 +78,7 @@ fn files_read_alike_however_they_were_saved_or_packed() {
         ("mark.csv", format!("\u{feff}{windows}").into()),
         ("excel.csv", encoding_rs::WINDOWS_1252.encode(&windows).0.into()),
         ("unicode.txt", format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        ("stray.log", [clean.as_bytes(), b" \xff"].concat()),
+        ("cut.log", [clean.as_bytes(), b" \xc3"].concat()),
         ("page.html", "<p>name;city<br>J&uuml;rgen Weiß;Köln</p>".into()),
         (
             "mail.eml",

@@ -74,9 +74,9 @@ fn each_client_has_its_own_file() {
 fn everything_else_in_the_file_stays_and_a_second_run_changes_nothing() {
     let desk = signed_out(Vendor::Zammad, |_| {});
     let file = desk.home.path().join("mcp.json");
-    let start = "\u{feff}{\r\n\t// mine\r\n\t\"big\": 12345678901234567890123,\r\n\t\"servers\": {\r\n\t\t\"other\": {\"command\": \"é\"}, /* why */";
+    let start = "{\r\n\t// mine\r\n\t\"big\": 12345678901234567890123,\r\n\t\"servers\": {\r\n\t\t\"other\": {\"command\": \"é\"}, /* why */";
     let end = "\r\n\t},\r\n\t\"inputs\": [],\r\n}\r\n";
-    std::fs::write(&file, format!("{start}{end}")).unwrap();
+    std::fs::write(&file, format!("\u{feff}{start}{end}")).unwrap();
     into(&desk, "vscode", &file).ends(0, "Added");
     let once = read(&file);
     assert!(once.starts_with(start) && once.ends_with(end) && once.contains("\"helpdesk\": {\r\n"), "{once}");

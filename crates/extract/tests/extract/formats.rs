@@ -22,7 +22,7 @@ fn text_reads_the_same_however_it_was_saved() {
 #[test]
 fn windows_code_pages_are_told_apart() {
     for (encoding, text) in [
-        (encoding_rs::WINDOWS_1252, "£120 paid"),
+        (encoding_rs::WINDOWS_1252, "Renée paid £120 on Monday"),
         (encoding_rs::GBK, "您好，仓库的打印机在更新之后无法使用，请尽快联系我们。"),
         (encoding_rs::SHIFT_JIS, "倉庫のプリンターが更新後に動かなくなりました。"),
         (encoding_rs::WINDOWS_1251, "Здравствуйте, принтер на складе не работает после обновления."),
@@ -36,9 +36,10 @@ fn windows_code_pages_are_told_apart() {
 }
 
 #[test]
-fn a_stray_byte_does_not_garble_utf8() {
-    assert_eq!(read("a.log", ["Łukasz ".as_bytes(), b"\xa3 5"].concat()).unwrap(), "Łukasz £ 5");
-    assert_eq!(read("a.log", ["Müller, ".as_bytes(), b"M\xfcller"].concat()).unwrap(), "Müller, Müller");
+fn a_log_that_is_cut_off_or_damaged_far_down_is_still_utf8() {
+    assert_eq!(read("a.log", b"M\xc3\xbcller, M\xc3").unwrap(), "Müller, M\u{fffd}");
+    let long = "Müller\n".repeat(10_000);
+    assert_eq!(read("a.log", [long.as_bytes(), b"\xff"].concat()).unwrap(), long + "\u{fffd}");
 }
 
 #[test]
