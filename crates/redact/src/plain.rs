@@ -1,7 +1,7 @@
 //! A text as a reader would see it, with the way back to its source offsets.
 //!
-//! Percent-encoding, HTML entities, JSON escapes, colour codes, invisible characters and typographic
-//! variants would each hide a value from every rule, so they are undone once, here.
+//! Percent-encoding, HTML entities, JSON escapes, colour codes, garbled accents, invisible characters and
+//! typographic variants would each hide a value from every rule, so they are undone once, here.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -21,11 +21,12 @@ impl<'a> Plain<'a> {
         let mut edits = Vec::new();
         let mut copied = 0;
         for (at, byte) in source.bytes().enumerate() {
-            // The bytes that begin a character which `respell` may change.
-            if !matches!(byte, b'%' | b'&' | b'\\' | 0x1B | 0xC2 | 0xE2 | 0xE3 | 0xEF) || at < copied {
+            // The bytes that begin a character which may be undone.
+            if !matches!(byte, b'%' | b'&' | b'\\' | 0x1B | 0xC2 | 0xC3 | 0xE2 | 0xE3 | 0xEF) || at < copied {
                 continue;
             }
-            let Some((length, plain)) = source.get(at..).and_then(respell) else { continue };
+            let Some((before, rest)) = source.split_at_checked(at) else { continue };
+            let Some((length, plain)) = garbled(before, rest).or_else(|| respell(rest)) else { continue };
             text.push_str(source.get(copied..at).unwrap_or_default());
             let start = text.len();
             text.extend(plain);
@@ -78,6 +79,23 @@ fn respell(rest: &str) -> Option<(usize, Option<char>)> {
     }
     let usual = usual_form(decoded);
     (encoded.is_some() || usual != Some(first)).then_some((length, usual))
+}
+
+/// A Latin letter in UTF-8 that some system has shown as Windows-1252: `Ã¼` for `ü`.
+fn garbled(before: &str, rest: &str) -> Option<(usize, Option<char>)> {
+    /// What that code page shows for the bytes from 0x80 to 0x9F.
+    const SIGNS: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ";
+    let mut chars = rest.chars();
+    let (lead, sign) = (chars.next().filter(|lead| ('Â'..='Å').contains(lead))?, chars.next()?);
+    // `“UMEÅ”` is not garbled.
+    if lead > 'Ã' && before.ends_with(char::is_uppercase) && !chars.as_str().starts_with(char::is_alphabetic)
+    {
+        return None;
+    }
+    let byte = SIGNS.chars().zip(0x80..).find(|(known, _)| *known == sign).map(|(_, byte)| byte);
+    let bytes = [u8::try_from(lead).ok()?, byte.or(u8::try_from(sign).ok())?];
+    let letter = str::from_utf8(&bytes).ok()?.parse().ok()?;
+    Some((lead.len_utf8() + sign.len_utf8(), usual_form(letter)))
 }
 
 /// The length of the `[1;32m` after an escape character. Its letter would run into the next word.

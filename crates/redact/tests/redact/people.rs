@@ -172,3 +172,11 @@ fn a_logs_colour_codes_do_not_run_into_a_name() {
     let coloured = ["\x1b[1;32m«Oyelaran»\x1b[0m", "\x1b[m\x1b[K«Fashola»", r"\u001b[32m«Fashola»\u001b[0m"];
     assert_hides_knowing(&known, Kind::PersonName, &coloured);
 }
+
+#[test]
+fn a_name_with_garbled_accents_is_still_known() {
+    let mut known = Known::default();
+    known.person("Žofia Größler").person("Michał Skellefteå");
+    let garbled = ["ask «GrÃ¶ÃŸler» ÿ", "ask «Å½ofia»", "ask «MichaÅ‚».", "ask “«SKELLEFTEÅ»”"];
+    assert_hides_knowing(&known, Kind::PersonName, &garbled);
+}
