@@ -8,6 +8,11 @@ use crate::job::Job;
 
 pub fn read(job: &mut Job, bytes: &[u8]) -> Result<String, Error> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii_start();
+    // The parser would take a mail whose lines end in CR alone for one header.
+    let is_one_line = !bytes.contains(&b'\n');
+    let lines: Option<Vec<u8>> =
+        is_one_line.then(|| bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
+    let bytes = lines.as_deref().unwrap_or(bytes);
     let mail = MessageParser::default().parse(bytes).ok_or_else(|| Error::not_valid("mail"))?;
     if mail.content_type().is_some_and(|kind| {
         kind.subtype() == Some("encrypted") || kind.attribute("smime-type") == Some("enveloped-data")

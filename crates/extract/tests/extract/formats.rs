@@ -74,6 +74,13 @@ fn mail_comes_with_its_attachments() {
 }
 
 #[test]
+fn mail_reads_the_same_with_any_line_ends() {
+    for end in ["\n", "\r"] {
+        assert_eq!(read("a.eml", MAIL.replace("\r\n", end)).unwrap(), read("a.eml", MAIL).unwrap());
+    }
+}
+
+#[test]
 fn pdf_pages_are_read_or_accounted_for() {
     let text = read("scan.bin", pdf(&[INVOICE, "", "BT /Missing 1 Tf (a) Tj ET"])).unwrap();
     assert!(text.starts_with("## Page 1\nInvoice 4411\n\n## Page 2\n[No text"), "{text}");
