@@ -77,6 +77,22 @@ fn an_overview_takes_a_company_or_a_person(vendor: Vendor) {
     assert_has(client.error("customer_overview", json!({"name": "Zebedee"})), &["Zebedee"]);
 }
 
+#[test]
+fn the_company_of_a_ticket_just_read_is_not_looked_up_again() {
+    for vendor in [Vendor::Zendesk, Vendor::Zammad] {
+        let desk = Desk::sample(vendor);
+        let open = desk.tickets_where(|world, t| t.company == Some(COMPANY) && world.is_open(t));
+        let mut client = desk.connect();
+        let company = client.call("get_ticket", json!({"ticket": open[0]}))["company"].clone();
+        // Long enough for requests that are sent together to overlap on a busy machine.
+        desk.sim.set_latency(std::time::Duration::from_millis(1500));
+        desk.sim.reset_log();
+        let found = client.call("find_tickets", json!({"company": company}));
+        assert_eq!(found["total"], open.len());
+        assert_eq!(desk.sim.round_trips(), 1, "{:#?}", desk.sim.requests());
+    }
+}
+
 fn fields_are_listed_with_their_values(vendor: Vendor) {
     let desk = Desk::sample(vendor);
     let mut client = desk.connect();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use desk::{Call, Error, Id, Result};
+use desk::{Call, Error, Id, Named, Result};
 
 const LIFETIME: Duration = Duration::from_secs(5 * 60);
 /// A record that names something deleted misses at every read; this keeps that from costing a reload each time.
@@ -91,6 +91,16 @@ impl<T: Clone> Remembered<T> {
             .get(id)
             .filter(|(seen, _)| seen.elapsed() <= LIFETIME)
             .map(|(_, record)| record.clone())
+    }
+
+    /// The company whose whole name is `typed`, for a desk on which no two have the same name.
+    /// A number may also be an id, so it settles nothing.
+    pub fn called(&self, typed: &str, name: impl Fn(&T) -> Option<&str>) -> Option<Named> {
+        let typed = Some(typed.trim()).filter(|typed| !typed.bytes().all(|byte| byte.is_ascii_digit()))?;
+        let records = locked(&self.0);
+        let fitting = records.iter().filter(|(_, (_, record))| name(record) == Some(typed));
+        let (id, (seen, _)) = fitting.max_by_key(|(_, (seen, _))| *seen)?;
+        (seen.elapsed() <= LIFETIME).then(|| Named::new(*id, typed))
     }
 
     pub fn contains_key(&self, id: &Id) -> bool {

@@ -194,6 +194,9 @@ impl People for Zammad {
     }
 
     async fn find_companies(&self, call: &Call, text: &str) -> Result<Vec<Named>> {
+        if let Some(company) = self.organizations.called(text, |company| company.name.as_deref()) {
+            return Ok(vec![company]);
+        }
         let (text, wanted) = (text.trim(), fold(text));
         let fits = |company: &wire::Organization| {
             !wanted.is_empty() && company.name.as_ref().is_some_and(|name| fold(name).contains(&wanted))

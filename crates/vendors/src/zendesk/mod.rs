@@ -32,7 +32,7 @@ use async_trait::async_trait;
 use desk::{Call, Connection, Desk, Directory, Feature, Result, Vendor};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::client::{Access, Address, Cached, Client, Dialect, Token};
+use crate::client::{Access, Address, Cached, Client, Dialect, Remembered, Token};
 
 pub static VENDOR: Vendor = Vendor {
     name: "zendesk",
@@ -73,6 +73,7 @@ pub fn connect(access: Access) -> Connection {
     Connection::new(Zendesk {
         client: Client::new(access, &DIALECT),
         account: Cached::default(),
+        company_names: Remembered::default(),
         last_write: lag::LastWrite::default(),
         last_breaches: breaches::LastRead::default(),
     })
@@ -81,6 +82,7 @@ pub fn connect(access: Access) -> Connection {
 struct Zendesk {
     client: Client,
     account: Cached<account::Account>,
+    company_names: Remembered<String>,
     last_write: lag::LastWrite,
     last_breaches: breaches::LastRead,
 }

@@ -115,6 +115,7 @@ impl Zendesk {
         for answer in if_there(companies)?.into_iter().flatten() {
             parties.add(vec![], answer.organizations);
         }
+        parties.companies.iter().for_each(|(id, name)| self.company_names.insert(*id, name.clone()));
         Ok(())
     }
 
@@ -180,6 +181,9 @@ impl People for Zendesk {
     }
 
     async fn find_companies(&self, call: &Call, text: &str) -> Result<Vec<Named>> {
+        if let Some(company) = self.company_names.called(text, |name| Some(name)) {
+            return Ok(vec![company]);
+        }
         let (id, wanted) = (text.trim().parse::<Id>().ok(), fold(text));
         let terms = query::words(text.split_whitespace())?.join(" ");
         let search = Request::get("search").query("query", format!("type:organization {terms}"));
@@ -195,7 +199,8 @@ impl People for Zendesk {
         companies.retain(|company| Some(company.id) == id || fold(&company.name).contains(&wanted));
         companies.sort_by_key(|company| company.id);
         companies.dedup_by_key(|company| company.id);
-        Ok(companies.iter().map(|company| Named::new(company.id, shown(&company.name))).collect())
+        let named = companies.iter().map(|company| Named::new(company.id, shown(&company.name)));
+        Ok(named.inspect(|company| self.company_names.insert(company.id, company.name.clone())).collect())
     }
 
     async fn people_of(&self, call: &Call, company: Id, limit: usize) -> Result<Page<Person>> {

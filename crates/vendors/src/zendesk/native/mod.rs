@@ -147,6 +147,8 @@ impl NativeWriter for Zendesk {
         let outcome = self.send_write(call, &account, sending).await;
         if request.path.starts_with("group") {
             self.account.forget().await;
+        } else if request.path.starts_with("organizations") {
+            self.company_names.invalidate_all();
         }
         let answer = native::object(&outcome?, "record")?;
         let record = native::record_in(&answer);
