@@ -193,7 +193,7 @@ fn search(call: &Call, world: &World) -> Answer {
     let passes = |name, own: &[String]| {
         call.params.get(name).is_none() || call.values(name).any(|wanted| own.iter().any(|own| own == wanted))
     };
-    let scored =
+    let mut scored =
         world.articles.iter().filter(|article| !article.draft && may_read(call, article)).filter_map(
             |article| {
                 let text = wire::html_to_text(&article.html);
@@ -207,7 +207,7 @@ fn search(call: &Call, world: &World) -> Answer {
                 found.then_some((paging::key(-score, article.id, false), (article, text)))
             },
         );
-    let mut found = paging::sorted(scored);
+    let mut found = paging::sorted(&mut scored);
     found.truncate(MAX_SEARCH_RESULTS);
     let (number, size) = paging::offset_request(call, SEARCH_PAGE_SIZE);
     let pages = json!({"page": number, "per_page": size, "page_count": found.len().div_ceil(size)});

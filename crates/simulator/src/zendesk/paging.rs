@@ -17,6 +17,9 @@ const CURSOR_PARAMETERS: [&str; 2] = ["page[after]", "page[before]"];
 /// A row's place in a list: what it is sorted by, then something unique.
 pub type Key = (i64, i64);
 
+/// Not generic, so that sorting and paging are compiled once for each kind of row.
+type Rows<'a, T> = &'a mut dyn Iterator<Item = (Key, T)>;
+
 pub fn key(value: i64, id: u64, descending: bool) -> Key {
     let key = (value, id.cast_signed());
     if descending { reversed(key) } else { key }
@@ -87,6 +90,10 @@ pub fn newest_first(call: &Call) -> bool {
 
 /// A short list, already in order, in the style that the request asks for.
 pub fn list(call: &Call, name: &str, records: impl IntoIterator<Item = Value>) -> Answer {
+    short_list(call, name, records.into_iter().collect())
+}
+
+fn short_list(call: &Call, name: &str, records: Vec<Value>) -> Answer {
     ok(in_order(call, records)?.body(name, Value::clone))
 }
 
@@ -106,15 +113,15 @@ pub fn in_order<T>(call: &Call, rows: impl IntoIterator<Item = T>) -> Result<Pag
     either(call, (0..).zip(rows).map(|(place, row)| ((0, place), row)))
 }
 
-pub fn either<T>(call: &Call, rows: impl Iterator<Item = (Key, T)>) -> Result<Page<T>, Refusal> {
+pub fn either<T>(call: &Call, mut rows: impl Iterator<Item = (Key, T)>) -> Result<Page<T>, Refusal> {
     if wants_cursor(call) {
-        by_cursor(call, rows, |_| true, PAGE_SIZE)
+        by_cursor(call, &mut rows, &|_| true, PAGE_SIZE)
     } else {
-        by_offset(call, sorted(rows), PAGE_SIZE)
+        by_offset(call, sorted(&mut rows), PAGE_SIZE)
     }
 }
 
-pub fn sorted<T>(rows: impl Iterator<Item = (Key, T)>) -> Vec<T> {
+pub fn sorted<T>(rows: Rows<T>) -> Vec<T> {
     let mut rows: Vec<(Key, T)> = rows.collect();
     rows.sort_unstable_by_key(|(key, _)| *key);
     rows.into_iter().map(|(_, row)| row).collect()
@@ -144,8 +151,8 @@ pub fn by_offset<T>(call: &Call, rows: Vec<T>, default_size: usize) -> Result<Pa
 /// `keep` is asked only about rows that could still be on the page, so it may be costly.
 pub fn by_cursor<T>(
     call: &Call,
-    rows: impl Iterator<Item = (Key, T)>,
-    keep: impl Fn(&T) -> bool,
+    rows: Rows<T>,
+    keep: &dyn Fn(&T) -> bool,
     max_size: usize,
 ) -> Result<Page<T>, Refusal> {
     let size = match call.params.get("page[size]").map(str::parse::<usize>) {
@@ -157,7 +164,7 @@ pub fn by_cursor<T>(
     let backwards = before.is_some();
     let turn = |key| if backwards { reversed(key) } else { key };
     let from = before.or(Cursor::of(call, "page[after]")?).map(|cursor| turn(cursor.key));
-    let (mut found, has_more) = first_after(rows.map(|(key, row)| (turn(key), row)), keep, from, size);
+    let (mut found, has_more) = first_after(&mut rows.map(|(key, row)| (turn(key), row)), keep, from, size);
     if backwards {
         found.reverse();
     }
@@ -174,8 +181,8 @@ pub fn by_cursor<T>(
 
 /// The first `size` kept rows after a key, and whether there are more, in one pass and without sorting all.
 pub fn first_after<T>(
-    rows: impl Iterator<Item = (Key, T)>,
-    keep: impl Fn(&T) -> bool,
+    rows: Rows<T>,
+    keep: &dyn Fn(&T) -> bool,
     from: Option<Key>,
     size: usize,
 ) -> (Vec<(Key, T)>, bool) {

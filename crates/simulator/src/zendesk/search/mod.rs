@@ -171,7 +171,7 @@ fn search(search: &Search, column: &str, descending: bool) -> Answer {
         ));
     }
     let hits = search.candidates().filter(|hit| search.finds(hit));
-    let hits = paging::sorted(hits.map(|hit| (search.key(hit, column, descending), hit)));
+    let hits = paging::sorted(&mut hits.map(|hit| (search.key(hit, column, descending), hit)));
     let previous = ((number - 1) * size).checked_sub(1).and_then(|place| hits.get(place)).copied();
     let mut page = paging::by_offset(call, hits, paging::PAGE_SIZE)?;
     if let (true, Some(previous), Some(first)) =
@@ -188,8 +188,8 @@ fn export(search: &Search) -> Answer {
     if Cursor::of(call, "page[after]")?.is_some_and(|cursor| cursor.issued < time::now().as_second() - HOUR) {
         return Err(errors::invalid_search("The cursor has expired"));
     }
-    let rows = search.candidates().map(|hit| (search.key(hit, "created_at", true), hit));
-    let mut page = paging::by_cursor(call, rows, |hit| search.finds(hit), MAX_EXPORT_PAGE)?;
+    let mut rows = search.candidates().map(|hit| (search.key(hit, "created_at", true), hit));
+    let mut page = paging::by_cursor(call, &mut rows, &|hit| search.finds(hit), MAX_EXPORT_PAGE)?;
     for (part, key) in [("meta", "before_cursor"), ("links", "prev")] {
         page.envelope.get_mut(part).into_iter().for_each(|part| part.put(key, Value::Null));
     }

@@ -116,8 +116,8 @@ pub fn conversation_log(call: &Call, world: &World, ticket: &Ticket) -> Answer {
     let descending = call.params.get("sort").is_some_and(|sort| sort.starts_with('-'));
     let page = paging::by_cursor(
         call,
-        in_asked_order(descending, ticket.messages.iter()),
-        |_| true,
+        &mut in_asked_order(descending, ticket.messages.iter()),
+        &|_| true,
         paging::PAGE_SIZE,
     )?;
     ok(page.body("events", |message| log_event(call, world, ticket, message)))

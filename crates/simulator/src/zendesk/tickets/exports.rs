@@ -73,8 +73,9 @@ fn tickets(call: &Call, world: &World, by_cursor: bool) -> Answer {
     call.need_admin()?;
     let from = Cursor::of(call, "cursor")?.map_or_else(|| start(call), |cursor| Ok(cursor.key))?;
     let size = call.params.get("per_page").and_then(|size| size.parse().ok()).unwrap_or(TICKETS_A_PAGE);
-    let rows = world.tickets.iter().map(|ticket| (sort_key(world, ticket, "updated_at", false), ticket));
-    let (found, has_more) = paging::first_after(rows, |_| true, Some(from), size.clamp(1, TICKETS_A_PAGE));
+    let mut rows = world.tickets.iter().map(|ticket| (sort_key(world, ticket, "updated_at", false), ticket));
+    let (found, has_more) =
+        paging::first_after(&mut rows, &|_| true, Some(from), size.clamp(1, TICKETS_A_PAGE));
     let last = found.last().map(|(key, _)| *key);
     let envelope = if by_cursor {
         let cursor = last.map(Cursor::encode);
@@ -106,7 +107,7 @@ fn metric_events(call: &Call, world: &World) -> Answer {
     call.need_admin()?;
     let now = time::now();
     let tickets = world.live_tickets().filter(|_| call.options().plan >= Plan::Professional);
-    let events = tickets.flat_map(|ticket| {
+    let mut events = tickets.flat_map(|ticket| {
         let steps = metrics::targets(ticket).flat_map(move |(metric, due, fulfilled)| {
             let breach = (fulfilled.unwrap_or(now) > due).then_some(due);
             let start = Some(ticket.created_at);
@@ -118,7 +119,7 @@ fn metric_events(call: &Call, world: &World) -> Answer {
             Some((paging::key(at.as_second(), id, false), (ticket, id, kind, at, metric, due)))
         })
     });
-    let (found, has_more) = paging::first_after(events, |_| true, Some(start(call)?), EVENTS_A_PAGE);
+    let (found, has_more) = paging::first_after(&mut events, &|_| true, Some(start(call)?), EVENTS_A_PAGE);
     let envelope = time_envelope(call, found.len(), found.last().map(|(key, _)| *key), has_more);
     ok(Page { rows: found, envelope }.body(
         "ticket_metric_events",
