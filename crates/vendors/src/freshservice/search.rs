@@ -122,6 +122,13 @@ impl Freshservice {
                 items.reverse();
             }
         }
+        let unnamed =
+            items.iter().filter(|ticket| ticket.requester_id.is_some() && ticket.requester.is_none()).count();
+        let unnamed = call
+            .must_stop()
+            .filter(|_| unnamed > 0)
+            .map(|reason| format!("The requesters of {unnamed} tickets are not named: {reason}."));
+        let partial = partial.into_iter().chain(unnamed).reduce(|first, second| format!("{first} {second}"));
         Ok(Page { items, total, next, partial })
     }
 
