@@ -4,6 +4,7 @@
 //! so the audit asks only what must hold under any timing.
 
 mod audit;
+mod imports;
 mod operations;
 mod server;
 

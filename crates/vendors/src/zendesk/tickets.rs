@@ -181,8 +181,12 @@ impl Tickets for Zendesk {
         requester: &Requester,
         since: Timestamp,
     ) -> Result<Vec<Ticket>> {
-        // Searching for a new requester would lag too, so this reads the account's newest tickets.
-        let request = Request::get("tickets").query("sort", "-id").query("include", "users,organizations");
+        // An import fills the account's newest ids with old tickets. But a search for a new requester would lag.
+        let path = match requester {
+            Requester::Known(person) => format!("users/{}/tickets/requested", person.id),
+            Requester::New { .. } => "tickets".into(),
+        };
+        let request = Request::get(path).query("sort", "-id").query("include", "users,organizations");
         let is_new = |row: &wire::Ticket| row.created_at.as_second() >= since.as_second();
         let (mut rows, mut parties) = (vec![], Parties::default());
         let keep = |listing| {
