@@ -70,8 +70,8 @@ fn no_two_tools_or_toolsets_share_a_name() {
 }
 
 #[test]
-fn freshservice_has_204_operations_in_24_toolsets_and_76_are_core() {
+fn freshservice_has_205_operations_in_25_toolsets_and_76_are_core() {
     let catalog = operations(Vendor::Freshservice);
     let core = catalog.all.iter().filter(|operation| operation.core).count();
-    assert_eq!((catalog.all.len(), catalog.toolsets.len(), core), (204, 24, 76));
+    assert_eq!((catalog.all.len(), catalog.toolsets.len(), core), (205, 25, 76));
 }

@@ -61,5 +61,5 @@ fn what_policy_forbids_is_named_as_forbidden_and_nonsense_gets_the_areas() {
     assert_eq!((&found["operation"], &found["effect"]), (&json!("delete_department"), &json!("admin")));
     assert!(found["not_allowed"].is_string() && found["run_with"].is_null());
     let nothing = client.call("find_operations", json!({"query": "xyzzy"}));
-    assert_eq!((&nothing["total"], nothing["areas"].as_array().unwrap().len()), (&json!(0), 24));
+    assert_eq!((&nothing["total"], nothing["areas"].as_array().unwrap().len()), (&json!(0), 25));
 }

@@ -163,3 +163,25 @@ fn codes_come_with_their_labels() {
     assert_eq!(client.call("get_problems", json!({}))["labels"]["status 2"], "Change Requested");
     assert!(client.call("get_assets", json!({})).get("labels").is_none());
 }
+
+#[test]
+fn approvals_are_listed_across_tickets() {
+    let desk = Desk::sample(Vendor::Freshservice);
+    let mut client = desk.connect();
+    let approver =
+        simulator::freshservice::wire_id(simulator::freshservice::Entity::Person, sample::REPAIRS_AGENT);
+    for ticket in [sample::ORDINARY, sample::CHAT] {
+        let group =
+            json!({"ticket_id": ticket, "name": "Leads", "approval_type": 1, "approver_ids": [approver]});
+        client.apply("create_ticket_approval_group", group);
+    }
+    let waiting = client.call("list_all_approvals", json!({"parent": "ticket", "approver_id": "Okafor"}));
+    let rows = waiting["approvals"].as_array().unwrap();
+    let mut tickets: Vec<u64> = rows.iter().map(|row| row["parent_id"].as_u64().unwrap()).collect();
+    tickets.retain(|ticket| [sample::ORDINARY, sample::CHAT].contains(ticket));
+    assert!(
+        tickets.len() == 2 && rows.iter().all(|row| row["approver_name"] == "Daniel Okafor"),
+        "{waiting}"
+    );
+    assert_eq!(waiting["pagination"]["has_more"], false);
+}

@@ -16,7 +16,7 @@ fn names_add_to_the_default_list() {
     let usual = count("");
     let counts =
         ["default", " Default; CHANGES,assets", "default,freshservice", "all", "freshservice"].map(count);
-    assert_eq!(counts, [usual, usual + 9 + 16, usual + 76, usual + 204, 76]);
+    assert_eq!(counts, [usual, usual + 9 + 16, usual + 76, usual + 205, 76]);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn read_only_binds_the_list_and_every_way_to_a_write() {
         .with("HELPDESK_CONFIRM", "none");
     let mut client = desk.connect();
     let native = listed(&mut client).into_iter().skip_while(|tool| tool["name"] != "get_ticket_fields");
-    assert_eq!(native.inspect(|tool| assert_eq!(tool["annotations"]["readOnlyHint"], true)).count(), 95);
+    assert_eq!(native.inspect(|tool| assert_eq!(tool["annotations"]["readOnlyHint"], true)).count(), 96);
     let delete = json!({"operation": "delete_ticket", "arguments": {"ticket_id": 1012}});
     assert_has(&client.error("delete_ticket", delete["arguments"].clone()), &["FRESHSERVICE_READ_ONLY"]);
     assert_has(&client.error("run_write", delete), &["FRESHSERVICE_READ_ONLY"]);

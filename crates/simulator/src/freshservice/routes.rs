@@ -42,6 +42,7 @@ fn route(method: &str, shape: &str) -> Option<Handler> {
         ("GET", "tickets/#/csat_response") => Read(view::satisfaction),
         ("GET", "attachments/#") => Read(files::download),
         ("GET", "ticket_form_fields") => Read(fields::list),
+        ("GET", "approvals") => Read(approvals::list_all),
 
         ("GET", "agents" | "requesters") => Read(people::list),
         ("GET", "agents/me") => Read(people::me),

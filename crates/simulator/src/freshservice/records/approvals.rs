@@ -72,15 +72,46 @@ fn in_group<'a>(
         .filter(move |one| one.number("approval_group") == group)
 }
 
+/// Across tickets or changes. The documentation's sample shows only `parent`; the other filters are unverified.
+pub fn list_all(call: &Call, world: &World) -> Outcome<Response> {
+    call.accept_params("parent status approver_id")?;
+    let missing = || Failure::missing("parent", "It should be one of these values: 'ticket,change'");
+    let parent = call.choice("parent", "ticket|change")?.ok_or_else(missing)?;
+    let status = call.choice("status", "requested|approved|rejected|cancelled")?;
+    let (approver, page) = (call.number("approver_id")?, call.page()?);
+    let is_wanted = |one: &&Record| {
+        status
+            .is_none_or(|name| code_of(one).is_some_and(|code| status_name(code).eq_ignore_ascii_case(name)))
+            && approver.is_none_or(|id| one.number("approver_id") == Some(id))
+    };
+    let mut rows = Vec::new();
+    for (at, approvals) in &world.freshservice.records {
+        let Some(id) =
+            at.strip_prefix(&format!("{parent}s/")).and_then(|rest| rest.strip_suffix("/approvals"))
+        else {
+            continue;
+        };
+        for mut row in approvals.values().filter(is_wanted).cloned() {
+            add_names(world, &format!("{parent}s/{id}/approval-groups"), &mut row);
+            row.extend(record! {"parent": parent, "parent_id": id.parse::<u64>().ok()});
+            rows.push(row);
+        }
+    }
+    let body = json!({"approvals": page.of(&rows).collect::<Vec<_>>(), "total": rows.len()});
+    Ok(call.answer_page(&body, page, rows.len()))
+}
+
 pub fn show(call: &Call, world: &World, approval: &mut Record) {
+    add_names(world, &beside(call, "approval-groups"), approval);
+}
+
+fn add_names(world: &World, groups: &str, approval: &mut Record) {
     for role in ["approver", "user"] {
         let id = approval.number(&format!("{role}_id")).and_then(|id| Entity::Person.local(id));
         approval
             .put(&format!("{role}_name"), id.and_then(|id| world.people.get(id)).map(|person| person.name()));
     }
-    let group = approval
-        .number("approval_group")
-        .and_then(|id| world.freshservice.get(&beside(call, "approval-groups"), id));
+    let group = approval.number("approval_group").and_then(|id| world.freshservice.get(groups, id));
     approval.put("approval_group", group.map(|group| pick(group, "id name rule")));
     approval.put("level", group.and_then(|group| group.number("level")));
 }
