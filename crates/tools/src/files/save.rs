@@ -32,7 +32,7 @@ impl LocalFiles {
         let outside = || {
             Error::refused(format!(
                 "Files are saved only inside {}, which the operator sets with HELPDESK_DOWNLOAD_DIR. \
-                 Give `save_to` as a name or subfolder in there, or as \".\".",
+                 Give a name or subfolder in there, or \".\".",
                 folder.display()
             ))
         };
