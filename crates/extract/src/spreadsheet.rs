@@ -63,9 +63,13 @@ impl Cells {
 pub fn read_xlsx(bytes: &[u8]) -> Result<String, Error> {
     sheets(Xlsx::new(Cursor::new(bytes)).map_err(damaged)?, |workbook, name, cells| {
         let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
-        while let Some(cell) = reader.next_cell().map_err(damaged)? {
-            let (row, column) = cell.get_position();
-            cells.add(row as usize, column as usize, &cell.get_value().clone().into())?;
+        while let Some(cell) = reader.next_cell_with_formula().map_err(damaged)? {
+            let value = match (cell.value.into(), cell.formula) {
+                // A file that a script wrote has formulas without their results.
+                (Data::Empty, Some(formula)) => Data::String(format!("={formula}")),
+                (value, _) => value,
+            };
+            cells.add(cell.pos.0 as usize, cell.pos.1 as usize, &value)?;
         }
         Ok(())
     })

@@ -122,6 +122,13 @@ fn excel_shows_dates_as_dates_and_survives_a_far_cell() {
 }
 
 #[test]
+fn a_formula_is_shown_only_where_it_has_no_result() {
+    let rows = r#"<row r="1"><c r="A1"><f>1+2</f><v></v></c><c r="B1"><f>2+2</f><v>4</v></c>
+        <c r="C1" t="str"><f>IF(B1,"",1)</f><v></v></c></row>"#;
+    assert!(read("a.xlsx", xlsx(rows)).unwrap().contains("\n=1+2,4\n"));
+}
+
+#[test]
 fn open_document_sheets_are_read() {
     let row = r#"<table:table-row><table:table-cell office:value-type="date" office:date-value="2026-05-04"/><table:table-cell office:value-type="float" office:value="7"/></table:table-row>"#;
     assert_eq!(read("a.ods", ods(row)).unwrap(), "## Sheet: Orders\n2026-05-04,7");
