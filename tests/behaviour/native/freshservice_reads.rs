@@ -25,16 +25,16 @@ fn a_query_is_quoted_once_encoded_and_checked_before_it_is_sent() {
     client.call("filter_agents", json!({"query": "job_title:'R&D Lead'"}));
     assert!(desk.sim.requests().iter().any(|sent| sent.query.contains("R%26D%20Lead")));
     assert_has(
-        &client.error("filter_tickets", json!({"query": format!("tag:'{}'", "a".repeat(505))})),
+        client.error("filter_tickets", json!({"query": format!("tag:'{}'", "a".repeat(505))})),
         &["512"],
     );
     assert_has(
-        &client.error("get_changes", json!({"view": "my_open", "query": "status:1"})),
+        client.error("get_changes", json!({"view": "my_open", "query": "status:1"})),
         &["cannot combine"],
     );
     assert!(desk.sim.requests().iter().all(|sent| !sent.path.ends_with("/changes")));
-    assert_has(&client.error("filter_tickets", json!({"query": "colour:2"})), &["colour"]);
-    assert_has(&client.error("get_asset", json!({"display_id": 9999})), &["display_id"]);
+    assert_has(client.error("filter_tickets", json!({"query": "colour:2"})), &["colour"]);
+    assert_has(client.error("get_asset", json!({"display_id": 9999})), &["display_id"]);
 }
 
 #[test]
@@ -129,8 +129,8 @@ fn assets_are_read_on_an_account_with_the_newer_api() {
     let mut client = desk.connect();
     assert!(client.call("get_assets", json!({}))["assets"][0].is_object());
     assert_eq!(client.call("get_asset", json!({"display_id": 11}))["asset"]["display_id"], 11);
-    assert_has(&client.error("get_assets", json!({"filter": "user_id:1"})), &["newer asset API", "`filter`"]);
-    assert_has(&client.error("delete_asset", json!({"display_id": 11})), &["newer asset API"]);
+    assert_has(client.error("get_assets", json!({"filter": "user_id:1"})), &["newer asset API", "`filter`"]);
+    assert_has(client.error("delete_asset", json!({"display_id": 11})), &["newer asset API"]);
 }
 
 #[test]

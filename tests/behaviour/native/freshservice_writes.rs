@@ -110,8 +110,8 @@ fn a_code_is_stale_once_an_old_value_changes_or_a_message_arrives() {
     let raise = client.previewed("freshservice_update_ticket", update(json!({"priority": 4})));
     let reply = client.previewed("send_ticket_reply", json!({"ticket_id": TICKET, "body": "Done"}));
     client.apply("update_ticket", json!({"ticket": TICKET, "priority": "high", "note": "Wait"}));
-    assert_has(&client.error("freshservice_update_ticket", raise), &["no longer holds"]);
-    assert_has(&client.error("send_ticket_reply", reply), &["no longer holds"]);
+    assert_has(client.error("freshservice_update_ticket", raise), &["no longer holds"]);
+    assert_has(client.error("send_ticket_reply", reply), &["no longer holds"]);
     assert!(desk.sim.world().outbox.is_empty());
 }
 
@@ -122,7 +122,7 @@ fn members_and_tags_are_merged_and_leave_only_by_remove() {
     let before = client.call("get_agent_group", json!({"group_id": group}))["group"]["members"].take();
     let add = json!({"group_id": group, "group_fields": {"agent_ids": [person(sample::AGENT)]}});
     assert_has(
-        &preview(&mut client, "update_group", add.clone()),
+        preview(&mut client, "update_group", add.clone()),
         &["\"Billing\"", "members: add Tomás Ferreira"],
     );
     let members = client.apply("update_group", add)["group"]["members"].take();
@@ -154,7 +154,7 @@ fn editing_an_article_loses_nothing_that_the_caller_did_not_see() {
         let id = add_article(&desk, html, false);
         let stored = || desk.sim.world().articles.iter().last().unwrap().html.to_string();
         let whole = json!({"article_id": id, "description": "<p>Step 1 of the rinse.</p>"});
-        assert_has(&client.error("update_solution_article", whole), &[loss, "edits"]);
+        assert_has(client.error("update_solution_article", whole), &[loss, "edits"]);
         let edit = json!({"article_id": id, "edits": [{"find": "Step 1 of the flush", "replace": "Step 1 of the rinse"}]});
         let shown = preview(&mut client, "update_solution_article", edit.clone());
         assert_has(
@@ -186,9 +186,9 @@ fn a_placeholder_reaches_only_those_who_know_its_value() {
     };
     assert!(!client.apply("create_ticket_note", note(stranger, true)).to_string().contains(&address));
     assert_has(&writes(&desk)[0].body, &[&address, "via helpdesk-mcp"]);
-    assert_has(&client.error("create_ticket_note", note(stranger, false)), &["cannot be used here"]);
+    assert_has(client.error("create_ticket_note", note(stranger, false)), &["cannot be used here"]);
     let article = json!({"title": "Help", "description": body, "folder_id": 1});
-    assert_has(&client.error("create_solution_article", article), &["cannot be used here"]);
+    assert_has(client.error("create_solution_article", article), &["cannot be used here"]);
     let profile = json!({"requester_id": person(sample::CUSTOMER), "requester_fields": {"primary_email": "a@cafe.example"}});
     let shown = preview(&mut client, "update_requester", profile);
     assert!(!shown.contains(&address) && !shown.contains("Imogen"), "{shown}");
@@ -208,8 +208,8 @@ fn a_change_takes_no_other_customers_details_while_its_requester_is_not_an_agent
         client.try_call("update_change", json!({"change_id": id, "change_fields": fields}))
     };
     assert!(!retitled(sample::AGENT).unwrap().to_string().contains("not an agent"));
-    assert_has(&retitled(sample::CUSTOMER).unwrap().to_string(), &["not an agent"]);
-    assert_has(&retitled(other).unwrap_err().to_string(), &["cannot be used here"]);
+    assert_has(retitled(sample::CUSTOMER).unwrap().to_string(), &["not an agent"]);
+    assert_has(retitled(other).unwrap_err().to_string(), &["cannot be used here"]);
 }
 
 #[test]
@@ -281,9 +281,9 @@ fn what_freshservice_would_reset_or_refuse_is_sent_its_way() {
         json!({"subject": "Leak", "description": "a < b\nc", "email": "new@cafe.example", "source": "chat"});
     let created = client.apply("freshservice_create_ticket", ticket)["ticket"].take();
     assert_eq!((&created["source"], &created["description"]), (&json!(4), &json!("a &lt; b<br>c")));
-    assert_has(&client.error("create_group", json!({"name": "A", "group_type": "x"})), &["no group type"]);
+    assert_has(client.error("create_group", json!({"name": "A", "group_type": "x"})), &["no group type"]);
     let wrong = client.previewed("update_change", json!({"change_id": 1, "change_fields": {"colour": 1}}));
-    assert_has(&client.error("update_change", wrong), &["`colour`"]);
+    assert_has(client.error("update_change", wrong), &["`colour`"]);
 }
 
 #[test]
@@ -292,11 +292,11 @@ fn a_file_is_uploaded_only_from_the_allowed_folders() {
     let file = folder.path().join("quote.txt");
     std::fs::write(&file, "A quote").unwrap();
     let note = json!({"ticket_id": TICKET, "body": "See the quote", "private": false, "attachments": [file]});
-    assert_has(&desk.connect().error("create_ticket_note", note.clone()), &["ATTACHMENT_DIRS"]);
+    assert_has(desk.connect().error("create_ticket_note", note.clone()), &["ATTACHMENT_DIRS"]);
     let desk = desk.with("FRESHSERVICE_ATTACHMENT_DIRS", &folder.path().display().to_string());
     let mut client = desk.connect();
     assert_has(
-        &preview(&mut client, "create_ticket_note", note.clone()),
+        preview(&mut client, "create_ticket_note", note.clone()),
         &["quote.txt", "requester of #1012"],
     );
     let added = client.apply("create_ticket_note", note)["conversation"].take();

@@ -18,7 +18,7 @@ use desk::native::Operations;
 use serde_json::{Value, json};
 use simulator::{Logged, Vendor};
 
-use crate::harness::{Client, Desk, Era};
+use crate::harness::{Client, Desk, Era, assert_has};
 pub use samples::Samples;
 
 pub fn operations(vendor: Vendor) -> &'static Operations {
@@ -53,13 +53,6 @@ fn on_all_desks(desks: &[Desk; 3]) -> Client {
 #[track_caller]
 fn preview(client: &mut Client, tool: &str, arguments: Value) -> String {
     client.call(tool, arguments)["preview"].as_str().expect("a preview").into()
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
 }
 
 fn writes(desk: &Desk) -> Vec<Logged> {

@@ -63,3 +63,48 @@ fn a_ticket_is_not_linked_to_itself() {
     let link = json!({"ticket": ORDINARY, "other": format!("#{ORDINARY}")});
     assert_has(desk.connect().error("zammad_link_tickets", link), &["named twice"]);
 }
+
+#[test]
+fn a_query_takes_names_and_labels_for_numbers() {
+    let desk = Desk::sample(Vendor::Freshservice);
+    let mut client = desk.connect();
+    let okafor = wire_id(Entity::Person, REPAIRS_AGENT);
+    for (operation, key, rows, worded, numbered) in [
+        ("get_assets", "filter", "assets", "user_id:'Daniel Okafor'", format!("user_id:{okafor}")),
+        ("filter_changes", "query", "changes", "status:'Awaiting Approval'", "status:3".into()),
+        (
+            "filter_tickets",
+            "query",
+            "tickets",
+            "status:open AND agent_id:'okafor'",
+            format!("status:2 AND agent_id:{okafor}"),
+        ),
+    ] {
+        let found = client.call(operation, json!({key: worded}))[rows].take();
+        assert!(found[0].is_object(), "{worded}");
+        assert_eq!(found, client.call(operation, json!({key: numbered}))[rows]);
+    }
+    assert_has(
+        client.error("get_assets", json!({"filter": "department_id:'Sales'"})),
+        &["department_id", "an id"],
+    );
+    assert_has(client.error("filter_changes", json!({"query": "status:'Waiting'"})), &["Awaiting Approval"]);
+}
+
+#[test]
+fn an_update_takes_dates_as_a_create_does_and_a_list_takes_names() {
+    let desk = Desk::sample(Vendor::Freshservice);
+    let mut client = desk.connect();
+    let update = |end: &str| json!({"change_id": 1, "change_fields": {"planned_end_date": end}});
+    let change = client.apply("update_change", update("12 Jan 2097"))["change"].take();
+    assert_has(&change["planned_end_date"], &["2097-01-1"]);
+    assert_has(client.error("update_change", update("soonish")), &["planned_end_date"]);
+
+    let group =
+        |names| json!({"ticket_id": ORDINARY, "name": "Leads", "approval_type": 1, "approver_ids": names});
+    assert_has(
+        &client.call("create_ticket_approval_group", group(vec!["Okafor"]))["preview"],
+        &["Daniel Okafor"],
+    );
+    assert_has(client.error("create_ticket_approval_group", group(vec!["Okafor"; 51])), &["50 names"]);
+}

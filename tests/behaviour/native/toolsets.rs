@@ -31,7 +31,7 @@ fn a_list_without_default_is_exact() {
         ("run_read", json!({"operation": "get_tickets"})),
         ("find_operations", json!({"query": "changes"})),
     ] {
-        assert_has(&client.error(tool, arguments), &["not in the toolsets", "HELPDESK_TOOLSETS"]);
+        assert_has(client.error(tool, arguments), &["not in the toolsets", "HELPDESK_TOOLSETS"]);
     }
 }
 
@@ -43,12 +43,12 @@ fn the_vendors_variable_binds_only_its_own_desk() {
     assert!(client.call("get_changes", json!({}))["changes"].is_array());
     assert!(client.call("run_read", json!({"operation": "zammad_list_overviews"}))["overviews"].is_array());
     assert_eq!(client.call("whoami", json!({}))["desks"].as_array().unwrap().len(), 2);
-    assert_has(&client.error("run_read", json!({"operation": "get_assets"})), &["FRESHSERVICE_TOOLSETS"]);
+    assert_has(client.error("run_read", json!({"operation": "get_assets"})), &["FRESHSERVICE_TOOLSETS"]);
     assert_has(
-        &client.error("get_ticket", json!({"desk": "freshservice", "ticket": 1012})),
+        client.error("get_ticket", json!({"desk": "freshservice", "ticket": 1012})),
         &["FRESHSERVICE_TOOLSETS"],
     );
-    assert_has(&client.error("get_changes", json!({"desk": "zammad"})), &["is for the desk freshservice"]);
+    assert_has(client.error("get_changes", json!({"desk": "zammad"})), &["is for the desk freshservice"]);
 }
 
 #[test]
@@ -77,8 +77,8 @@ fn read_only_binds_the_list_and_every_way_to_a_write() {
     let native = listed(&mut client).into_iter().skip_while(|tool| tool["name"] != "get_ticket_fields");
     assert_eq!(native.inspect(|tool| assert_eq!(tool["annotations"]["readOnlyHint"], true)).count(), 96);
     let delete = json!({"operation": "delete_ticket", "arguments": {"ticket_id": 1012}});
-    assert_has(&client.error("delete_ticket", delete["arguments"].clone()), &["FRESHSERVICE_READ_ONLY"]);
-    assert_has(&client.error("run_write", delete), &["FRESHSERVICE_READ_ONLY"]);
+    assert_has(client.error("delete_ticket", delete["arguments"].clone()), &["FRESHSERVICE_READ_ONLY"]);
+    assert_has(client.error("run_write", delete), &["FRESHSERVICE_READ_ONLY"]);
     assert!(writes(&desk).is_empty());
 }
 
@@ -87,9 +87,9 @@ fn run_read_never_runs_a_write() {
     let desk = freshservice("HELPDESK_CONFIRM", "none");
     let mut client = desk.connect();
     let delete = json!({"operation": "delete_ticket", "arguments": {"ticket_id": 1012}});
-    assert_has(&client.error("run_read", delete), &["run_write"]);
-    assert_has(&client.error("run_read", json!({"operation": "get_ticket_by_di"})), &["get_ticket_by_id"]);
-    assert_has(&client.error("run_read", json!({})), &["`operation` is required"]);
+    assert_has(client.error("run_read", delete), &["run_write"]);
+    assert_has(client.error("run_read", json!({"operation": "get_ticket_by_di"})), &["get_ticket_by_id"]);
+    assert_has(client.error("run_read", json!({})), &["`operation` is required"]);
     assert!(writes(&desk).is_empty());
 }
 
@@ -104,13 +104,13 @@ fn an_operation_takes_its_arguments_flat_and_its_old_name() {
 fn an_unknown_toolset_stops_the_start_and_the_list_needs_no_desk() {
     let output = freshservice("FRESHSERVICE_TOOLSETS", "tickets,chnages").command().output().unwrap();
     assert!(!output.status.success());
-    assert_has(&String::from_utf8_lossy(&output.stderr), &["FRESHSERVICE_TOOLSETS", "changes"]);
+    assert_has(String::from_utf8_lossy(&output.stderr), &["FRESHSERVICE_TOOLSETS", "changes"]);
     let output = freshservice("HELPDESK_TOOLSETS", "zendesk").command().output().unwrap();
-    assert_has(&String::from_utf8_lossy(&output.stderr), &["HELPDESK_TOOLSETS leaves no tool"]);
+    assert_has(String::from_utf8_lossy(&output.stderr), &["HELPDESK_TOOLSETS leaves no tool"]);
     let home = tempfile::tempdir().unwrap();
     let output = binary(home.path()).arg("--list-toolsets").output().unwrap();
     assert_has(
-        &String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stdout),
         &["release_time_entries", "zendesk", "zammad", "76", "19"],
     );
 }

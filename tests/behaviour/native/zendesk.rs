@@ -31,9 +31,9 @@ fn a_comment_is_internal_unless_the_call_says_public() {
             .all(|message| message.internal)
     );
     let public = json!({"ticketId": "1012", "body": "Three", "isPublic": true});
-    assert_has(&client.error("zendesk_add_comment", public.clone()), &["`customer`"]);
+    assert_has(client.error("zendesk_add_comment", public.clone()), &["`customer`"]);
     assert_has(
-        &client.error("zendesk_update_ticket", json!({"ticketId": "1012", "status": "closed"})),
+        client.error("zendesk_update_ticket", json!({"ticketId": "1012", "status": "closed"})),
         &["`admin`"],
     );
     assert!(desk.sim.world().outbox.is_empty());
@@ -175,7 +175,7 @@ fn an_attachment_is_saved_by_its_content_url_and_by_no_other_link() {
         format!("{}/attachments/token/../../api/v2/api_tokens", desk.sim.url()),
     ] {
         assert_has(
-            &client.error("zendesk_download_attachment", json!({"url": url, "destination": "."})),
+            client.error("zendesk_download_attachment", json!({"url": url, "destination": "."})),
             &["Nothing was fetched"],
         );
     }
@@ -195,7 +195,7 @@ fn with_redaction_on_only_an_attachments_redacted_text_is_saved() {
     assert_has(saved["note"].as_str().unwrap(), &["redacted text"]);
     let original =
         json!({"url": format!("{}/attachments/token/a/?name=a.txt", desk.sim.url()), "destination": "."});
-    assert_has(&client.error("zendesk_download_attachment", original), &["Nothing was fetched"]);
+    assert_has(client.error("zendesk_download_attachment", original), &["Nothing was fetched"]);
 }
 
 #[test]
@@ -204,14 +204,14 @@ fn a_merge_names_both_tickets_waits_for_its_job_and_mails_nobody() {
     let mut client = desk.connect();
     let merge = json!({"ticket": TICKET, "sources": "#1016"});
     assert_has(
-        &preview(&mut client, "zendesk_merge_tickets", merge.clone()),
+        preview(&mut client, "zendesk_merge_tickets", merge.clone()),
         &["ticket: #1012", "sources: #1016", "cannot be undone"],
     );
     assert_eq!(client.apply("zendesk_merge_tickets", merge)["applied"], true);
     assert_eq!(desk.sim.world().ticket(1016).unwrap().status, simulator::world::Status::CLOSED);
     assert!(desk.sim.world().outbox.is_empty());
     let templated = json!({"ticket": TICKET, "to": "a@supplier.example", "subject": "Parts", "body": "{{ticket.comments}}"});
-    assert_has(&client.error("zendesk_start_side_conversation", templated), &["placeholder"]);
+    assert_has(client.error("zendesk_start_side_conversation", templated), &["placeholder"]);
 }
 
 #[test]
@@ -222,12 +222,12 @@ fn a_new_article_is_a_draft_and_publishing_it_reaches_customers() {
     let article = client.apply("zendesk_create_article", new)["article"].take();
     assert_eq!(article["draft"], true);
     let publish = json!({"article_id": article["id"], "locale": "en-us", "draft": false});
-    assert_has(&client.error("zendesk_edit_article", publish), &["`customer`"]);
+    assert_has(client.error("zendesk_edit_article", publish), &["`customer`"]);
 }
 
 #[test]
 fn a_merge_with_a_closed_ticket_is_refused_before_anything_is_sent() {
     let desk = Desk::sample(Vendor::Zendesk);
     let merge = json!({"ticket": simulator::sample::ORDINARY, "sources": [simulator::sample::CLOSED]});
-    assert_has(&desk.connect().error("zendesk_merge_tickets", merge), &["final", "follow-up"]);
+    assert_has(desk.connect().error("zendesk_merge_tickets", merge), &["final", "follow-up"]);
 }

@@ -8,6 +8,7 @@ mod merge;
 mod passages;
 mod plan;
 mod preview;
+mod query;
 mod rank;
 mod read;
 mod read_back;

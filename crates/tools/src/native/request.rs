@@ -7,6 +7,7 @@ use desk::{Error, Id, Result, TicketRef};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use super::query;
 use super::scrub::WITHHELD;
 use super::values::{self, Object};
 use crate::context::Context;
@@ -15,6 +16,8 @@ use crate::tool::Arguments;
 
 /// In one object of fields, counting each entry of its lists.
 const MOST_VALUES: usize = 2000;
+/// In one query or list. Each name may cost a search.
+const MOST_NAMES: usize = 50;
 
 /// A ticket that an argument names.
 pub struct NamedTicket {
@@ -113,6 +116,9 @@ impl Builder<'_> {
         let (Kind::List(each), Value::Array(items)) = (&argument.kind, &value) else {
             return self.convert_one(&argument.name, &argument.kind, value).await;
         };
+        if takes_words(self.operation, &argument.name) {
+            few_names(&argument.name, items.iter().filter_map(Value::as_str))?;
+        }
         let mut converted = Vec::new();
         for item in items {
             converted.push(self.convert_one(&argument.name, each, item.clone()).await?);
@@ -121,13 +127,12 @@ impl Builder<'_> {
     }
 
     async fn convert_one(&mut self, name: &'static str, kind: &Kind, value: Value) -> Result<Value> {
-        let wrong = |wanted: &str| Error::invalid(format!("`{name}` must be {wanted}."));
         let typed = value.as_str().unwrap_or_default().trim();
         Ok(match kind {
             Kind::Integer { least, most } => {
                 let range = least.unwrap_or(0)..=most.unwrap_or(u64::MAX);
                 let number = self.code(name, &value).await?.filter(|number| range.contains(number));
-                let number = number.ok_or_else(|| wrong(&self.codes_in_words(name)))?;
+                let number = number.ok_or_else(|| must_be(name, &self.codes_in_words(name)))?;
                 if self.operation.record(name).is_some_and(|(noun, _)| noun == "ticket") {
                     self.tickets
                         .push(NamedTicket { argument: name, ticket: TicketRef::Number(number.to_string()) });
@@ -137,34 +142,79 @@ impl Builder<'_> {
             Kind::Id if typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => {
                 typed.into()
             }
-            Kind::Id => return Err(wrong("an id")),
+            Kind::Id => return Err(must_be(name, "an id")),
             Kind::Ticket | Kind::TicketNumber => self.ticket(name, kind, typed).await?.into(),
+            Kind::Query => self.query(typed).await?.into(),
+            Kind::Body => self.fields(name, value).await?,
+            _ => self.spelled(name, kind, value).await?,
+        })
+    }
+
+    /// A time or a text as the desk spells it.
+    async fn spelled(&self, name: &str, kind: &Kind, value: Value) -> Result<Value> {
+        let typed = value.as_str().unwrap_or_default().trim();
+        Ok(match kind {
             Kind::Time | Kind::Date => self.time(name, kind, typed).await?.into(),
             Kind::Duration => {
-                duration(typed).ok_or_else(|| wrong("hours and minutes, as 01:30 or 1h 30m"))?.into()
+                duration(typed).ok_or_else(|| must_be(name, "hours and minutes, as 01:30 or 1h 30m"))?.into()
             }
             // As HTML, plain text would lose its line breaks and what follows a `<`.
             Kind::Html | Kind::Note if !values::is_html(typed) && typed.contains(['\n', '<']) => {
                 text::to_html(typed).into()
             }
-            Kind::Body => {
-                let mut value = value;
-                let leaves = value.as_object().map(values::leaves).unwrap_or_default();
-                let length = |leaf: &Value| leaf.as_array().map_or(1, Vec::len);
-                if leaves.iter().map(|(_, leaf)| length(leaf)).sum::<usize>() > MOST_VALUES {
-                    return Err(wrong(&format!("no more than {MOST_VALUES} values")));
-                }
-                for (key, field) in value.as_object_mut().into_iter().flatten() {
-                    if field.is_string() && takes_words(self.operation, key) {
-                        let unknown =
-                            || Error::invalid(format!("`{key}` must be {}.", self.codes_in_words(key)));
-                        *field = self.code(key, field).await?.ok_or_else(unknown)?.into();
-                    }
-                }
-                value
-            }
             _ => value,
         })
+    }
+
+    /// An object of fields takes each value as the toolset's argument of that name does.
+    async fn fields(&self, name: &str, mut fields: Value) -> Result<Value> {
+        let leaves = fields.as_object().map(values::leaves).unwrap_or_default();
+        let length = |leaf: &Value| leaf.as_array().map_or(1, Vec::len);
+        if leaves.iter().map(|(_, leaf)| length(leaf)).sum::<usize>() > MOST_VALUES {
+            return Err(must_be(name, &format!("no more than {MOST_VALUES} values")));
+        }
+        let catalog = (self.cx.desk.vendor().operations)();
+        let toolset = catalog.all.iter().filter(|other| other.toolset == self.operation.toolset);
+        let is_words = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
+        for (key, field) in fields.as_object_mut().into_iter().flatten() {
+            if takes_words(self.operation, key) {
+                let items = match field {
+                    Value::Array(items) => items.as_mut_slice(),
+                    one => std::slice::from_mut(one),
+                };
+                few_names(key, items.iter().filter_map(Value::as_str))?;
+                for item in items.iter_mut().filter(|item| item.is_string()) {
+                    let code = self.code(key, item).await?;
+                    *item = code.ok_or_else(|| must_be(key, &self.codes_in_words(key)))?.into();
+                }
+            } else if is_words(field)
+                && let Some(argument) = toolset.clone().find_map(|other| other.argument(key))
+            {
+                *field = self.spelled(key, &argument.kind, field.take()).await?;
+            }
+        }
+        Ok(fields)
+    }
+
+    /// Puts numbers for labels and names, for which the desk would find nothing.
+    async fn query(&self, typed: &str) -> Result<String> {
+        let operation = self.operation;
+        let mut worded = query::worded(typed);
+        worded.retain(|one| takes_words(operation, one.field) || operation.record(one.field).is_some());
+        few_names("query", worded.iter().map(|one| one.value.as_str()))?;
+        let mut query = typed.to_owned();
+        for query::Worded { field, value, place } in worded.into_iter().rev() {
+            let number = match self.code(field, &value.as_str().into()).await? {
+                Some(number) => number.to_string(),
+                None if resolve::means_none(&value) => "null".into(),
+                None if takes_words(operation, field) => {
+                    return Err(must_be(field, &self.codes_in_words(field)));
+                }
+                None => return Err(must_be(field, "an id")),
+            };
+            query.replace_range(place, &number);
+        }
+        Ok(query)
     }
 
     /// A number, given as one or by its label or name.
@@ -216,6 +266,17 @@ impl Builder<'_> {
                 if name == "until" { when.end } else { when.start }.timestamp().strftime("%FT%TZ").to_string()
             }
         })
+    }
+}
+
+fn must_be(name: &str, wanted: &str) -> Error {
+    Error::invalid(format!("`{name}` must be {wanted}."))
+}
+
+fn few_names<'t>(name: &str, typed: impl Iterator<Item = &'t str>) -> Result<()> {
+    match typed.filter(|typed| typed.parse::<u64>().is_err()).count() > MOST_NAMES {
+        true => Err(Error::invalid(format!("`{name}` takes at most {MOST_NAMES} names. Give ids."))),
+        false => Ok(()),
     }
 }
 

@@ -15,9 +15,11 @@ pub fn of(operation: &Operation) -> Arguments {
 }
 
 fn property(operation: &Operation, argument: &Argument) -> Value {
-    let (mut shape, codes) = match argument.kind {
-        Kind::Integer { .. } if takes_words(operation, &argument.name) => {
-            (number_or_text(), operation.codes(&argument.name))
+    let takes_words = takes_words(operation, &argument.name);
+    let (mut shape, codes) = match &argument.kind {
+        Kind::Integer { .. } if takes_words => (number_or_text(), operation.codes(&argument.name)),
+        Kind::List(each) if takes_words && matches!(**each, Kind::Integer { .. }) => {
+            (of_type("array", [("items", Some(number_or_text().into()))]), Vec::new())
         }
         _ => (shape(&argument.kind), Vec::new()),
     };
