@@ -14,7 +14,7 @@ fn tickets_are_linked_once_and_listed_by_number() {
     let mut client = desk.connect();
     let link = json!({"ticket": TICKET, "other": "#1016", "link_type": "child"});
     assert_has(
-        &preview(&mut client, "zammad_link_tickets", link.clone()),
+        preview(&mut client, "zammad_link_tickets", link.clone()),
         &["ticket: #1012", "other: #1016", "child"],
     );
     assert_eq!(client.apply("zammad_link_tickets", link.clone())["applied"], true);
@@ -43,9 +43,9 @@ fn a_merge_that_fails_with_200_is_not_applied() {
 fn deleting_a_draft_shows_it_first() {
     let desk = Desk::sample(Vendor::Zammad);
     let (mut client, ticket) = (desk.connect(), json!({"ticket": TICKET}));
-    assert_has(&client.error("zammad_delete_shared_draft", ticket.clone()), &["no shared draft"]);
+    assert_has(client.error("zammad_delete_shared_draft", ticket.clone()), &["no shared draft"]);
     client.apply("zammad_save_shared_draft", json!({"ticket": TICKET, "text": "It ships on Monday"}));
-    assert_has(&preview(&mut client, "zammad_delete_shared_draft", ticket), &["It ships on Monday"]);
+    assert_has(preview(&mut client, "zammad_delete_shared_draft", ticket), &["It ships on Monday"]);
     assert!(desk.sim.world().outbox.is_empty());
 }
 
@@ -63,8 +63,19 @@ fn the_passthrough_reads_only_what_is_on_its_list() {
         "ticket_attachment/1/1/1",
     ];
     for path in refused {
-        assert_has(&client.error("zammad_request", json!({"path": path})), &["not read"]);
+        assert_has(client.error("zammad_request", json!({"path": path})), &["not read"]);
     }
-    assert_has(&client.error("zammad_request", json!({"path": "tickets/../signout"})), &["plain path"]);
+    assert_has(client.error("zammad_request", json!({"path": "tickets/../signout"})), &["plain path"]);
     assert!(desk.sim.requests().iter().all(|sent| refused.iter().all(|path| !sent.path.contains(path))));
+}
+
+#[test]
+fn a_merged_ticket_names_its_target_and_is_not_solved() {
+    let desk = Desk::sample(Vendor::Zammad);
+    let mut client = desk.connect();
+    let before = client.call("ticket_report", json!({}));
+    client.apply("zammad_merge_ticket", json!({"ticket": 1016, "into": TICKET}));
+    assert_has(&client.call("get_ticket", json!({"ticket": 1016}))["partial"], &[&format!("#{TICKET}")]);
+    let solved = |report: &serde_json::Value| report["totals"]["solved"].as_u64().unwrap();
+    assert_eq!(solved(&client.call("ticket_report", json!({}))), solved(&before));
 }

@@ -129,7 +129,10 @@ pub(super) fn merge(world: &mut World, call: &Call, source_id: Id, target: Numbe
     }
     let set = vec![Setting::Status(world.zammad.merged), Setting::Assignee(None), Setting::Reminder(None)];
     let message = Some(Message { internal: false, ..Message::note(call.me.id, "merged") });
+    let closed_at = world.ticket(source).and_then(|ticket| ticket.solved_at);
     world.update_ticket(source, Some(call.me.id), Update { set, message });
+    // Only a state of the type "closed" sets the closing time.
+    world.ticket_mut(source).into_iter().for_each(|ticket| ticket.solved_at = closed_at);
     world.zammad.links.add(Link {
         id: 0,
         kind: "parent".into(),

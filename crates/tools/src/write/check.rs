@@ -46,7 +46,7 @@ pub fn can_change(cx: &Context, ticket: &Ticket) -> Result<()> {
     let way = if cx.allow.contains(Effect::Customer) { "with create_ticket" } else { "in the desk itself" };
     Err(Error::invalid(format!(
         "Its status is {}, which is final, so nothing was sent. If it was merged, use the ticket that it went \
-         into. Otherwise open a follow-up ticket {way}.",
+         into, which get_ticket shows. Otherwise open a follow-up ticket {way}.",
         ticket.status.name
     )))
 }

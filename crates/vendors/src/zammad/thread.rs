@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use desk::{
-    Attachment, Call, Error, ErrorKind, Id, Message, Person, Result, Side, Thread, Ticket, TicketRef,
+    Attachment, Call, Error, ErrorKind, Id, Message, Person, Result, Side, Stage, Thread, Ticket, TicketRef,
     if_there,
 };
 use serde::Deserialize;
@@ -101,7 +101,13 @@ impl Zammad {
         let mut found: Vec<Article> =
             listed.iter().filter_map(|id| whole.assets.ticket_article.remove(id)).collect();
         found.sort_by_key(|article| (article.created_at, article.id));
-        Articles { missing: listed.len() - found.len(), found }
+        let is_parent = |link: &&wire::Link| {
+            (link.link_type.as_deref(), link.link_object.as_deref()) == (Some("parent"), Some("Ticket"))
+        };
+        let parents = whole.links.iter().flatten().filter(is_parent);
+        let parents = parents.filter_map(|link| whole.assets.ticket.get(&link.link_object_value?));
+        let parents = parents.map(|parent| format!("#{}", parent.number)).collect();
+        Articles { missing: listed.len() - found.len(), found, parents }
     }
 
     pub(super) async fn read_thread(&self, call: &Call, ticket: &TicketRef) -> Result<Thread> {
@@ -123,11 +129,15 @@ impl Zammad {
         copied.retain(|address| {
             !own.contains(address) && requester.is_none_or(|to| !to.eq_ignore_ascii_case(address))
         });
+        let is_merged = ticket.status.stage == Stage::Final && !articles.parents.is_empty();
+        let moved = is_merged
+            .then(|| format!("It was merged: its messages are now in {}.", articles.parents.join(" or ")));
         Ok(Thread {
             messages: articles.found.iter().map(|article| self.message(article, &people)).collect(),
             people: people.into_values().collect(),
             partial: (articles.missing > 0)
-                .then(|| format!("Zammad withheld {} of the messages.", articles.missing)),
+                .then(|| format!("Zammad withheld {} of the messages.", articles.missing))
+                .or(moved),
             copied,
             ticket,
         })
@@ -202,6 +212,8 @@ impl Zammad {
 
 /// A ticket's articles, oldest first.
 pub(super) struct Articles {
+    /// The numbers of its parent tickets. A merge moves the articles to one of them.
+    parents: Vec<String>,
     pub found: Vec<Article>,
     missing: usize,
 }

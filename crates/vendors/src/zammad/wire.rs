@@ -232,6 +232,15 @@ pub struct Whole {
     pub ticket_article_ids: Option<Vec<Id>>,
     pub assets: Assets,
     pub tags: Option<Vec<String>>,
+    pub links: Option<Vec<Link>>,
+}
+
+#[derive(Deserialize)]
+pub struct Link {
+    /// What the other record is to this ticket.
+    pub link_type: Option<String>,
+    pub link_object: Option<String>,
+    pub link_object_value: Option<Id>,
 }
 
 /// A list of ids with their records: the answer to `full=true`, to a mass update, and before 6.5
