@@ -10,12 +10,13 @@ use simulator::{Fault, FaultKind, Vendor, sample};
 
 use super::reassigning::queue;
 use super::{ask, list, row, text, varied};
-use crate::harness::Desk;
+use crate::harness::{Desk, assert_has, numbers};
 
 on_every_vendor!(
     policies_give_their_targets,
     security_gives_what_the_vendor_has,
-    a_leavers_whole_load_is_listed
+    a_leavers_whole_load_is_listed,
+    a_leavers_own_requests_are_listed_and_each_step_names_a_tool_that_is_allowed,
 );
 
 const WITH_RULES: [Vendor; 2] = [Vendor::Zendesk, Vendor::Zammad];
@@ -237,4 +238,16 @@ fn a_leavers_whole_load_is_listed(vendor: Vendor) {
     desk.sim.inject(Fault::new(FaultKind::ErrorPage(501)).on("GET", path).always());
     let damaged = client.call("offboarding_report", json!({"user": "okafor"}));
     assert!(damaged["unclosed"]["total"] == numbers.len() && damaged.to_string().contains("501"));
+}
+
+fn a_leavers_own_requests_are_listed_and_each_step_names_a_tool_that_is_allowed(vendor: Vendor) {
+    let desk = Desk::sample(vendor).with("HELPDESK_ALLOW", "");
+    let mut client = desk.connect();
+    let report = client.call("offboarding_report", json!({"user": "Imogen Hartley"}));
+    let mut requested = numbers(&report["requested"]["tickets"]);
+    requested.sort();
+    assert_eq!(requested, [sample::MAIL_THREAD, sample::PENDING]);
+    assert_has(&report["steps"][0]["do"], &["they requested"]);
+    let steps = client.call("offboarding_report", json!({"user": "okafor"}))["steps"].to_string();
+    assert!(steps.contains("update_tickets") && !steps.contains("set_user_status"), "{steps}");
 }

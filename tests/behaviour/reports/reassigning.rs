@@ -54,7 +54,9 @@ fn a_ticket_in_a_group_that_the_new_owner_lacks_stays_and_says_why(vendor: Vendo
     desk.sim.world_mut().people.get_mut(leaver).unwrap().groups = vec![sample::REPAIRS, sample::BILLING];
     let [one, two, barred] =
         [sample::REPAIRS, sample::REPAIRS, sample::BILLING].map(|group| give(&desk, leaver, group));
-    let why = format!("#{barred}: Tomás Ferreira is not in the group Billing.");
+    let why = format!(
+        "#{barred}: Tomás Ferreira is not in the group Billing. Choose another owner, or move them to another group."
+    );
 
     let mut with_forms = Client::start(desk.command(), Era::Handshake, true);
     let dry = with_forms.call("reassign_tickets", json!({"from": "henrik", "to": "tomas", "dry_run": true}));

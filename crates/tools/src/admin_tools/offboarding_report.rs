@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use desk::{Asset, Extras, Feature, Mention, Page, Person, Result, RuleSet, Ticket};
+use desk::{Asset, Extras, Feature, Mention, Page, Person, Query, Result, RuleSet, Ticket};
 use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -19,8 +19,8 @@ use crate::view::{View, merged, name_of, number, reasons};
 const DESCRIBED: usize = 25;
 
 pub fn tool() -> Tool {
-    let description = "What hangs on someone who is leaving: unclosed tickets, groups, role, rules, assets, \
-        and the safe order of steps.";
+    let description = "What hangs on someone who is leaving: tickets that they own or requested, groups, role, \
+        rules, assets, and the safe order of steps.";
     Tool::read("offboarding_report", description, run)
 }
 
@@ -38,24 +38,30 @@ async fn run(cx: Context, Arguments { user }: Arguments) -> Result<Value> {
     let person = super::user(&cx, &user).await?;
     let assets =
         OptionFuture::from(desk.vendor().has(Feature::Assets).then(|| desk.assets_of(call, person.id)));
-    let (tickets, rules, assets) =
-        futures::join!(tickets(&cx, &view, &person), desk.business_rules(call), assets);
+    let (tickets, requested, rules, assets) = futures::join!(
+        tickets(&cx, &view, &person),
+        requested(&cx, &view, &person),
+        desk.business_rules(call),
+        assets
+    );
     let unknown = |error| (unavailable(error), None);
     let (tickets, unclosed) = tickets.unwrap_or_else(unknown);
+    let (requested, asked) = requested.unwrap_or_else(unknown);
     let (rules, naming) = rules.map_or_else(unknown, |sets| rules_naming(&view, &person, &sets));
     let (assets, held) =
         assets.map_or((Value::Null, Some(0)), |assets| assets.map_or_else(unknown, assets_held));
     let last_sign_in = person.last_sign_in.is_none().then(|| json!({"last_sign_in": "not recorded"}));
     Ok(json!({
         "user": merged([view.person(&person), last_sign_in.unwrap_or_default()]),
-        "steps": steps(&cx, &view, &person, unclosed, naming, held),
+        "steps": steps(&cx, &view, &person, [unclosed, asked, naming, held]),
         "note": (!cx.allow.contains(Effect::Admin)).then(|| format!(
-            "These steps must be done in the desk itself: they need the effect `admin`, and {} allows `{}`.",
+            "Downgrade and suspend in the desk itself: that needs the effect `admin`, and {} allows `{}`.",
             cx.allow_setting, cx.allow
         )),
         "rules": rules,
         "assets": assets,
         "unclosed": tickets,
+        "requested": requested,
     }))
 }
 
@@ -90,6 +96,15 @@ async fn tickets(cx: &Context, view: &View, person: &Person) -> Result<Section> 
     Ok((section, partial.is_none().then_some(total)))
 }
 
+/// Their own open requests, whose answers would reach nobody.
+async fn requested(cx: &Context, view: &View, person: &Person) -> Result<Section> {
+    let query = Query { requester: Some(person.id), ..Query::open() };
+    let page = cx.desk.search(&cx.call, &query, DESCRIBED, None).await?;
+    let rows: Vec<_> = page.items.iter().map(|ticket| view.brief(ticket)).collect();
+    let total = page.total.filter(|_| page.partial.is_none()).map(|total| total as usize);
+    Ok((json!({"total": page.total, "partial": page.partial, "tickets": rows}), total))
+}
+
 fn rules_naming(view: &View, person: &Person, sets: &[RuleSet]) -> Section {
     let (mut rows, mut unread) = (Vec::new(), vec![blind_spot(&view.directory)]);
     for set in sets {
@@ -117,33 +132,31 @@ fn steps(
     cx: &Context,
     view: &View,
     person: &Person,
-    tickets: Option<usize>,
-    rules: Option<usize>,
-    assets: Option<usize>,
+    [tickets, requested, rules, assets]: [Option<usize>; 4],
 ) -> Vec<Value> {
     let is_me = view.directory.me.as_ref().is_some_and(|me| me.id == person.id);
+    let with = |effect, tool| cx.allow.contains(effect).then_some(tool);
     let steps = [
         (is_last_admin(&view.directory, person), "Make someone else an admin: this is the last one", None),
         (
             tickets != Some(0),
             "Reassign their tickets while they are still an agent",
-            Some("reassign_tickets"),
+            with(Effect::Admin, "reassign_tickets").or(with(Effect::Internal, "update_tickets")),
         ),
+        (requested != Some(0), "Close the tickets that they requested, or give them a new requester", None),
         (rules != Some(0), "Edit the rules that name them, in the desk's admin pages", None),
         (assets != Some(0), "Collect their assets", None),
         (is_me, "Have another admin do the rest: this is the signed-in account", None),
         (
             person.is_staff(),
             "Downgrade them, which frees the seat",
-            Some("set_user_status with role customer"),
+            with(Effect::Admin, "set_user_status with role customer"),
         ),
-        (!person.suspended, "Suspend them", Some("set_user_status with suspended true")),
+        (!person.suspended, "Suspend them", with(Effect::Admin, "set_user_status with suspended true")),
     ];
-    let steps = steps.into_iter().filter(|(applies, ..)| *applies).map(|(_, words, tool)| {
-        match tool.filter(|_| cx.allow.contains(Effect::Admin)) {
-            Some(tool) => format!("{words}: {tool}."),
-            None => format!("{words}."),
-        }
+    let steps = steps.into_iter().filter(|(applies, ..)| *applies).map(|(_, words, tool)| match tool {
+        Some(tool) => format!("{words}: {tool}."),
+        None => format!("{words}."),
     });
     (1..).zip(steps).map(|(step, words)| json!({"step": step, "do": words})).collect()
 }

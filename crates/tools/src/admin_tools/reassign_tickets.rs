@@ -126,7 +126,10 @@ impl Queue {
 fn barred(new_owner: &str, group: &str, tickets: Shortlist<Id, String>) -> String {
     let more = tickets.count.saturating_sub(NUMBERS_SHOWN as u64);
     let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-    format!("{}{more}: {new_owner} is not in the group {group}.", tickets.into_items().join(", "))
+    let numbers = tickets.into_items().join(", ");
+    format!(
+        "{numbers}{more}: {new_owner} is not in the group {group}. Choose another owner, or move them to another group."
+    )
 }
 
 /// Up to `most` changes, each to a ticket that is still in the queue, and how many candidates that took.
