@@ -74,12 +74,28 @@ fn the_tool_is_read_only_exactly_where_it_cannot_save() {
         saving["annotations"],
         json!({"readOnlyHint": false, "destructiveHint": false, "idempotentHint": false})
     );
-    for setting in ["HELPDESK_DOWNLOAD_DIR", "HELPDESK_ALLOW"] {
-        let desk = Desk::sample(Vendor::Zammad).with(setting, "none");
+    for (vendor, setting, value) in [
+        (Vendor::Zammad, "HELPDESK_DOWNLOAD_DIR", "none"),
+        (Vendor::Zammad, "HELPDESK_ALLOW", "none"),
+        (Vendor::Freshservice, "FRESHSERVICE_READ_ONLY", "1"),
+        (Vendor::Zendesk, "ZENDESK_ALLOW_WRITES", "false"),
+    ] {
+        let desk = Desk::sample(vendor).with("HELPDESK_ALLOW", "").with(setting, value);
         let tool = listed(&desk);
         assert_eq!(tool["annotations"]["readOnlyHint"], true);
         assert!(tool["inputSchema"]["properties"].get("save_to").is_none());
         let file = with(&attach(&desk, "a.txt", "text"), "save_to", ".");
         assert_has(desk.connect().error("get_attachment", file), &["Saving is off"]);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_saved_path_can_be_opened_although_it_holds_the_users_name() {
+    let desk = Desk::sample(Vendor::Zammad).redacting();
+    let home = desk.home.path().join("home/alice");
+    let desk = desk.with("HOME", home.to_str().unwrap());
+    let file = with(&attach(&desk, "a.txt", "text"), "save_to", ".");
+    assert_eq!(desk.connect().call("get_attachment", file)["saved"], "~/Downloads/helpdesk-mcp/a.txt");
+    assert!(home.join("Downloads/helpdesk-mcp/a.txt").is_file());
 }

@@ -150,7 +150,7 @@ async fn save_redacted(
         async |name: &str| Ok::<_, Error>(cx.redact_part(name, 0..name.len()).await?.replace(['[', ']'], ""));
     destination.inside = hidden(&destination.inside).await?;
     let path = destination.save(hidden(&file.name).await?, Some(".txt"), redacted.into()).await?;
-    Ok(
-        json!({"saved": path.to_string_lossy(), "note": "Saved as redacted text, not the original.", "partial": partial}),
-    )
+    let full = path.to_string_lossy();
+    let saved = if hidden(&full).await? == full { full.into() } else { super::without_home(&path) };
+    Ok(json!({"saved": saved, "note": "Saved as redacted text, not the original.", "partial": partial}))
 }

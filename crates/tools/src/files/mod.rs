@@ -7,7 +7,7 @@ mod texts;
 mod upload;
 mod window;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use image::Image;
 pub use texts::{CallerTexts, READER_COMMAND, Texts};
@@ -34,9 +34,15 @@ async fn on_disk<T: Send + 'static>(
 
 /// A path as people paste it: perhaps in quotes, or starting with `~`.
 fn typed_path(typed: &str) -> PathBuf {
-    let path = std::path::Path::new(typed.trim().trim_matches('"'));
+    let path = Path::new(typed.trim().trim_matches('"'));
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }
+}
+
+/// From `~` where it is in the home folder, whose name redaction would replace.
+fn without_home(path: &Path) -> String {
+    let inside = std::env::home_dir().and_then(|home| path.strip_prefix(home).ok());
+    inside.map_or_else(|| path.into(), |rest| Path::new("~").join(rest)).to_string_lossy().into()
 }

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use desk::{Error, Result};
 
-use super::{LocalFiles, on_disk, typed_path};
+use super::{LocalFiles, on_disk, typed_path, without_home};
 
 /// File systems take 255 bytes, and a name may gain " (2)" and ".txt".
 const LONGEST_STEM: usize = 200;
@@ -33,7 +33,7 @@ impl LocalFiles {
             Error::refused(format!(
                 "Files are saved only inside {}, which the operator sets with HELPDESK_DOWNLOAD_DIR. \
                  Give a name or subfolder in there, or \".\".",
-                folder.display()
+                without_home(&folder)
             ))
         };
         let path = typed_path(save_to);
