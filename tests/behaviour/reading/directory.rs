@@ -36,7 +36,14 @@ fn a_person_is_found_by_name_address_phone_or_id(vendor: Vendor) {
     let mut client = desk.connect();
     let mut find = |query: Value| client.call("find_user", json!({"query": query}));
     let id = find(json!("Brandt"))["users"][0]["id"].clone();
-    let typed = ["Jürgen", "jurgen", "BRANDT, Jurgen", "J.Brandt@kessler-soehne.example", "+49 30 23125 884"];
+    let typed = [
+        "Jürgen",
+        "jurgen",
+        "BRANDT, Jurgen",
+        "J.Brandt@kessler-soehne.example",
+        "+49 30 23125 884",
+        "030 23125 884",
+    ];
     for query in typed.map(Value::from).into_iter().chain([id]) {
         let found = find(query.clone());
         assert_eq!(column(&found["users"], "name"), ["Jürgen Brandt"], "{query}");

@@ -160,15 +160,29 @@ impl People for Zendesk {
             None if native && text.contains([':', '<', '>', '"', '*']) => text.to_owned(),
             None => query::words(text.split_whitespace())?.join(" "),
         };
-        let request = Request::get("users/search").query("query", terms).query("include", "organizations");
+        let search = async |terms: &str| {
+            let request =
+                Request::get("users/search").query("query", terms).query("include", "organizations");
+            self.first_people(call, request, limit).await
+        };
         let by_id = async {
             match text.parse() {
                 Ok(id) => if_there(self.person(call, id).await),
                 Err(_) => Ok(None),
             }
         };
-        let (found, by_id) = tokio::try_join!(self.first_people(call, request, limit), by_id)?;
-        Ok(by_id.map_or(found, |person| Page::whole(vec![person])))
+        let (found, by_id) = tokio::try_join!(search(&terms), by_id)?;
+        match by_id {
+            Some(person) => Ok(Page::whole(vec![person])),
+            // A number that is saved with its country's code lacks the zeros that people dial.
+            None if found.items.is_empty() && terms.starts_with('0') => {
+                match phone_number(terms.trim_start_matches('0')) {
+                    Some(number) => search(&number).await,
+                    None => Ok(found),
+                }
+            }
+            None => Ok(found),
+        }
     }
 
     async fn person(&self, call: &Call, id: Id) -> Result<Person> {
