@@ -89,7 +89,7 @@ pub fn check_offered(tool: &Tool, desk: &CallerDesk) -> Result<()> {
         return Err(crate::sign_in::not_by_browser());
     }
     if tool.writes() && tool.effects.intersection(desk.allow) == Effects::NONE {
-        return Err(not_allowed(tool.effects, desk));
+        return Err(not_allowed(tool.effects.least(), desk));
     }
     Ok(())
 }

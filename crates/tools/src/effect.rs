@@ -44,6 +44,11 @@ impl Effects {
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
+
+    /// Only the one that reaches least far.
+    pub fn least(self) -> Self {
+        Effect::ALL.into_iter().find(|effect| self.contains(*effect)).map_or(Self::NONE, Self::from)
+    }
 }
 
 impl From<Effect> for Effects {

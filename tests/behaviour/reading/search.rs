@@ -16,6 +16,7 @@ on_every_vendor!(
     views_and_native_queries_reach_the_desk,
     excerpts_show_the_first_and_last_message,
     a_name_given_as_words_gets_the_argument_that_was_meant,
+    a_number_given_as_words_gets_its_ticket_or_the_tool_that_was_meant,
 );
 
 /// The whole answer's numbers in ascending order, checked against its total.
@@ -215,4 +216,12 @@ fn a_name_given_as_words_gets_the_argument_that_was_meant(vendor: Vendor) {
     assert_eq!([note("Grinder"), note("xyzzy")], [Value::Null, Value::Null]);
     let solved = client.call("find_tickets", json!({"status": "solved", "since": "yesterday"}));
     assert_has(&solved["note"], &["by creation"]);
+}
+
+fn a_number_given_as_words_gets_its_ticket_or_the_tool_that_was_meant(vendor: Vendor) {
+    let found = Desk::sample(vendor).connect().call("find_tickets", json!({"query": WITH_CSV.to_string()}));
+    match vendor {
+        Vendor::Zendesk => assert_eq!(numbers(&found["tickets"]), [WITH_CSV]),
+        _ => assert_has(&found["note"], &["get_ticket"]),
+    }
 }

@@ -109,3 +109,20 @@ fn freshservice_takes_what_its_api_does_not_say() {
     desk.sim.inject(Fault::new(FaultKind::RateLimited { retry_after: 1 }).on("GET", "tickets/1012"));
     assert_has(client.error("get_ticket", json!({"ticket": ORDINARY})), &["rate limit"]);
 }
+
+#[test]
+fn an_unknown_workspace_is_named_with_the_choices() {
+    let desk = Desk::sample(Vendor::Freshservice).with("FRESHSERVICE_WORKSPACE_ID", "99");
+    assert_has(
+        desk.connect().error("find_tickets", json!({})),
+        &["FRESHSERVICE_WORKSPACE_ID is 99", "Choices: 2"],
+    );
+    assert!(!desk.command().arg("doctor").output().unwrap().status.success());
+}
+
+#[test]
+fn a_refusal_asks_for_no_more_than_the_least_effect() {
+    let desk = Desk::sample(Vendor::Freshservice).with("HELPDESK_ALLOW", "none");
+    let note = json!({"ticket_id": ORDINARY, "body": "Seen"});
+    assert_has(desk.connect().error("create_ticket_note", note), &["the effect `internal`,"]);
+}

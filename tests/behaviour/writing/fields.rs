@@ -161,6 +161,8 @@ fn what_is_so_already_is_not_sent(vendor: Vendor) {
     let desk = Desk::sample(vendor).with("HELPDESK_CONFIRM", "none");
     let result = desk.connect().call("update_ticket", json!({"ticket": ORDINARY, "assignee": "tomas"}));
     assert_eq!(result["outcome"], "nothing to change");
+    let misspelt = json!({"ticket": MAIL_THREAD, "remove_tags": ["presure"]});
+    assert_has(&desk.connect().call("update_ticket", misspelt)["left_out"], &["Its tags are", "pressure"]);
     assert!(desk.writes().is_empty());
 }
 

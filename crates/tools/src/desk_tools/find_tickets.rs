@@ -18,7 +18,7 @@ const MOST_WORDS_OF_NAME: usize = 4;
 
 pub fn tool() -> Tool {
     let description = "Search, list or count tickets. Open ones unless `state`, `status` or `view` says otherwise; \
-        `since` and `until` go by creation. `total` counts every match.";
+        `since` and `until` go by creation. `total` counts every match. Only needs_attention finds all who wait on us.";
     Tool::read("find_tickets", description, run).on_every_desk().paged().by_workspace()
 }
 
@@ -82,6 +82,7 @@ async fn run(cx: Context, arguments: Arguments) -> Result<Answer> {
 /// Where a filter does something other than what is often meant by it.
 fn misreading(view: &View, query: &Query, found_none: bool) -> Option<String> {
     let is_done = |id: &Id| view.directory.status(*id).is_some_and(|status| !status.stage.is_open());
+    let is_number = |word: &str| word.trim_start_matches('#').parse::<u64>().is_ok();
     let wants_done =
         query.state == State::Closed || (!query.statuses.is_empty() && query.statuses.iter().all(is_done));
     if found_none && query.words.iter().any(|word| word.contains(':') && !word.contains("://")) {
@@ -89,6 +90,8 @@ fn misreading(view: &View, query: &Query, found_none: bool) -> Option<String> {
             "`query` takes plain words. Use the other filters, or `native_query` for the desk's syntax."
                 .into(),
         )
+    } else if found_none && matches!(query.words.as_slice(), [word] if is_number(word)) {
+        Some("`query` searches only the text. For the ticket with this number, use get_ticket.".into())
     } else if wants_done && query.created.start.is_some() {
         Some("`since` goes by creation. ticket_report counts tickets by when they were solved.".into())
     } else {

@@ -55,7 +55,7 @@ pub async fn person(cx: &Context, typed: &str) -> Result<Person> {
     }
     match people(cx, typed).await?.as_slice() {
         [] => Err(Error::not_found(format!(
-            "Nobody on the desk fits \"{typed}\". Try an e-mail address, or find_user."
+            "Nobody on the desk fits \"{typed}\". Try a part of the name, or an e-mail address."
         ))),
         [only] => Ok(only.clone()),
         several => {

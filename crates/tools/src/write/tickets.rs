@@ -31,12 +31,17 @@ pub struct Item {
 impl Item {
     /// Drops what is so already, and checks the rest.
     pub async fn new(cx: &Context, ticket: Ticket, mut change: Change) -> Result<Self> {
+        let removes_tag =
+            change.settings.iter().any(|one| matches!(one, Setting::Tag { present: false, .. }));
         change.settings.retain(|setting| !ticket.has(setting));
         let mut item = Self { ticket, change, earlier_messages: None, remarks: Vec::new(), draft_for: None };
         if !item.is_empty() {
             let named =
                 |error: Error| Error { message: format!("#{}: {error}", item.ticket.number), ..error };
             item.remarks = check::check(cx, Some(&item.ticket), &mut item.change).await.map_err(named)?;
+        } else if removes_tag && !item.ticket.tags.is_empty() {
+            // The tag may be misspelt.
+            item.remarks.push(format!(" Its tags are: {}.", item.ticket.tags.join(", ")));
         }
         Ok(item)
     }
@@ -116,7 +121,9 @@ pub struct TicketsPlan {
 impl TicketsPlan {
     pub async fn new(cx: &Context, items: Vec<Item>, mut left_out: Vec<String>) -> Result<Self> {
         let (idle, items): (Vec<_>, Vec<_>) = items.into_iter().partition(Item::is_empty);
-        left_out.extend(idle.iter().map(|item| format!("#{}: it is so already.", item.ticket.number)));
+        let why =
+            |item: &Item| format!("#{}: it is so already.{}", item.ticket.number, item.remarks.concat());
+        left_out.extend(idle.iter().map(why));
         Ok(Self { view: cx.view().await?, items, left_out, effects: None })
     }
 

@@ -88,6 +88,7 @@ impl Freshservice {
         let primary_workspace =
             workspaces.iter().find(|one| one.primary == Some(true)).map(|one| one.name.id);
         let workspaces: Vec<Named> = workspaces.iter().map(|workspace| workspace.name.named()).collect();
+        self.check_workspace(&workspaces)?;
         let others: Vec<Id> =
             workspaces.iter().map(|one| one.id).filter(|id| Some(*id) != primary_workspace).collect();
         let other_parts = try_join_all(others.iter().map(|id| self.load_part(call, Some(*id)))).await?;
@@ -118,6 +119,17 @@ impl Freshservice {
         let me = me.ok().map(|answer| answer.record);
         catalog.add_me(&mut directory, me, agents.unwrap_or_default(), self.options.agent.as_deref());
         Ok(Catalog { directory: Arc::new(directory), ..catalog })
+    }
+
+    /// Freshservice answers a wrong id as it does a missing permission.
+    fn check_workspace(&self, known: &[Named]) -> Result<()> {
+        let is_unknown = |id: &Id| !known.is_empty() && known.iter().all(|one| one.id != *id);
+        let Some(id) = self.options.workspace.filter(is_unknown) else { return Ok(()) };
+        let choices: Vec<_> = known.iter().map(|one| format!("{} ({})", one.id, one.name)).collect();
+        Err(Error::invalid(format!(
+            "FRESHSERVICE_WORKSPACE_ID is {id}, which is no workspace of this desk. Choices: {}.",
+            choices.join(", ")
+        )))
     }
 
     async fn load_part(&self, call: &Call, workspace: Option<Id>) -> Result<Part> {
