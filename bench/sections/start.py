@@ -1,5 +1,6 @@
 """From the start of the process to its tool list, for us and the peers."""
 
+import os
 from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Start(NamedTuple):
 
 def run(options: Options) -> Iterator[str]:
     rows: list[list[str | float]] = []
+    drop_from_page_cache(options)
     for vendor in options.vendors:
         progress(f"start: {vendor}")
         with serve(options.binary, vendor, 200, USUAL_LATENCY) as desk:
@@ -34,6 +36,13 @@ def run(options: Options) -> Iterator[str]:
     )
     header = ["desk", "server", "ms", "resident MB", "private MB", "tool list kB", "outcome"]
     yield table("Start to tool list", note, header, rows)
+
+
+def drop_from_page_cache(options: Options) -> None:
+    """Linux holds a file that was just written in larger pieces, and counts more of it as resident."""
+    with open(options.binary, "rb") as program:
+        os.fsync(program)
+        os.posix_fadvise(program.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def start(server: Server, desk: Desk, runs: int) -> Start:
