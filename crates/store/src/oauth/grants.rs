@@ -83,9 +83,11 @@ impl Store {
 
     /// `None` once it has expired.
     pub async fn token(&self, digest: &str) -> Result<Option<StoredToken>> {
+        // Every request asks this. Without the cast, SQLite plans the join anew for each digest.
         let row = sqlx::query(
             "SELECT id, client, audience, caller, sealed, spent
-             FROM oauth_tokens JOIN oauth_grants ON id = grant_id WHERE digest = $1 AND oauth_tokens.expires > $2",
+             FROM oauth_tokens JOIN oauth_grants ON id = grant_id
+             WHERE digest = CAST($1 AS TEXT) AND oauth_tokens.expires > $2",
         )
         .bind(digest)
         .bind(now())
