@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
+
 use crate::{Kind, Span};
 
 /// Values from the records behind one result. They are looked for in all of its texts.
@@ -10,7 +12,7 @@ use crate::{Kind, Span};
 #[derive(Clone, Default)]
 pub struct Known {
     pub(crate) personal: Vec<(Kind, String)>,
-    pub(crate) staff: Vec<String>,
+    pub(crate) staff: Vec<CompactString>,
     pub(crate) companies: Vec<String>,
     pub(crate) verbatim: Vec<Verbatim>,
 }
@@ -56,7 +58,7 @@ impl Known {
     }
 
     /// A colleague's name: kept under `customers`, hidden under `strict`.
-    pub fn staff(&mut self, name: impl Into<String>) -> &mut Known {
+    pub fn staff(&mut self, name: &str) -> &mut Known {
         self.staff.push(name.into());
         self
     }

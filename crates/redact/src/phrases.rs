@@ -1,7 +1,8 @@
 //! A table of folded phrases that is searched word by word, at a cost that its size does not change.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::collections::HashMap;
 
+use compact_str::CompactString;
 use foldhash::fast::RandomState;
 
 use crate::words::Word;
@@ -13,8 +14,9 @@ pub(crate) const MAX_WORDS: usize = 24;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Phrases<V> {
-    /// Every phrase, and every beginning of one.
-    nodes: Map<Cow<'static, str>, Node<V>>,
+    /// Every phrase, and every beginning of one. Each result builds a table of all staff names, so
+    /// short keys stay off the heap.
+    nodes: Map<CompactString, Node<V>>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,17 +50,17 @@ impl<V> Phrases<V> {
             return None;
         }
         for (space, _) in phrase.match_indices(' ') {
-            self.node(Cow::Owned(phrase.get(..space)?.to_owned())).continues = true;
+            self.node(phrase.get(..space)?.into()).continues = true;
         }
-        Some(&mut self.node(Cow::Owned(phrase.to_owned())).value)
+        Some(&mut self.node(phrase.into()).value)
     }
 
-    /// The place for one word's value, without copying the word.
-    pub fn word_slot(&mut self, word: &'static str) -> &mut Option<V> {
-        &mut self.node(Cow::Borrowed(word)).value
+    /// The place for one word's value, without the search for spaces.
+    pub fn word_slot(&mut self, word: &str) -> &mut Option<V> {
+        &mut self.node(word.into()).value
     }
 
-    fn node(&mut self, key: Cow<'static, str>) -> &mut Node<V> {
+    fn node(&mut self, key: CompactString) -> &mut Node<V> {
         self.nodes.entry(key).or_insert(Node { value: None, continues: false })
     }
 

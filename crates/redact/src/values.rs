@@ -3,6 +3,7 @@
 
 use std::{collections::HashSet, ops::Range};
 
+use compact_str::{CompactString, format_compact};
 use foldhash::fast::RandomState;
 
 use crate::{
@@ -37,7 +38,7 @@ pub(crate) struct Values {
     phrases: Phrases<Value>,
     /// Known values that are too short or too long to be found by their words.
     whole_texts: Map<String, Kind>,
-    name_stems: HashSet<String, RandomState>,
+    name_stems: HashSet<CompactString, RandomState>,
     number_tails: Map<String, Kind>,
     hides_names: bool,
     keeps_names: bool,
@@ -45,10 +46,15 @@ pub(crate) struct Values {
 
 impl Values {
     pub fn new(known: &Known, policy: &Policy) -> Values {
-        let mut values = Values { hides_names: policy.hides(Kind::PersonName), ..Values::default() };
-        let personal = known.personal.iter().map(|(kind, value)| (*kind, value));
-        let staff = known.staff.iter().map(|name| (Kind::PersonName, name));
-        let companies = known.companies.iter().map(|name| (Kind::OrganizationName, name));
+        let mut values = Values {
+            // A name in either order, and each of its two parts.
+            phrases: Phrases::with_capacity(4 * (known.staff.len() + known.personal.len())),
+            hides_names: policy.hides(Kind::PersonName),
+            ..Values::default()
+        };
+        let personal = known.personal.iter().map(|(kind, value)| (*kind, value.as_str()));
+        let staff = known.staff.iter().map(|name| (Kind::PersonName, name.as_str()));
+        let companies = known.companies.iter().map(|name| (Kind::OrganizationName, name.as_str()));
         let mut hidden: Vec<_> = personal.collect();
         if policy.level() == Level::Strict {
             hidden.extend(staff.chain(companies));
@@ -86,7 +92,7 @@ impl Values {
         for name in known.staff.iter().map(|name| fold(name)) {
             if let Some((given, family)) = name.split_once(' ') {
                 self.add(&name, Value::Kept);
-                self.add(&format!("{family} {given}"), Value::Kept);
+                self.add(&format_compact!("{family} {given}"), Value::Kept);
             }
             for part in name.split(' ') {
                 self.add(part, Value::KeptAlone);
@@ -200,7 +206,7 @@ impl Values {
         for part in name.split(' ').filter(is_part) {
             self.add(part, hidden);
             if part.len() >= 4 && !is_ordinary(part) {
-                self.name_stems.insert(part.to_owned());
+                self.name_stems.insert(part.into());
                 self.name_stems.extend(stem(part));
             }
         }
@@ -215,7 +221,7 @@ impl Values {
         for form in forms.iter().filter(|form| form.len() >= 4 && !is_ordinary(form)) {
             self.add(form, Value::Hidden(Kind::PersonName));
         }
-        self.add(&format!("{family} {given}"), Value::Hidden(Kind::PersonName));
+        self.add(&format_compact!("{family} {given}"), Value::Hidden(Kind::PersonName));
     }
 
     /// Where the full names of colleagues and companies stand in a text, in order.
@@ -330,14 +336,14 @@ fn tail(digits: &str) -> Option<&str> {
 }
 
 /// What is left of a name when a case ending replaces its own: Ann-a, Nik-os, Bart-e-k.
-fn stem(name: &str) -> Option<String> {
+fn stem(name: &str) -> Option<CompactString> {
     if let Some(start) = name.strip_suffix("ek") {
-        return Some(format!("{start}k"));
+        return Some(format_compact!("{start}k"));
     }
     ["os", "as", "is", "a", "e", "i", "o", "y"]
         .iter()
         .find_map(|ending| name.strip_suffix(ending))
-        .map(str::to_owned)
+        .map(Into::into)
 }
 
 /// The spelling that German and Nordic names take in addresses and file names.

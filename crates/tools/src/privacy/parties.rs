@@ -89,12 +89,10 @@ impl<'a> Parties<'a> {
     pub fn names(&self) -> HashSet<&str> {
         let staff = self.directory.staff.iter().map(|person| &person.name).chain(&self.staff);
         let personal = self.personal.iter().map(|(_, value)| value);
-        personal
-            .chain(staff)
-            .chain(&self.companies)
-            .map(String::as_str)
-            .filter(|name| !name.is_empty())
-            .collect()
+        let mut names: HashSet<&str> =
+            personal.chain(staff).chain(&self.companies).map(String::as_str).collect();
+        names.remove("");
+        names
     }
 
     pub fn known(&self) -> Known {

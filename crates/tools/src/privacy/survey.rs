@@ -298,7 +298,7 @@ fn is_company(entries: &Map<String, Value>) -> bool {
 pub fn rewrite<'t>(value: &mut Value, texts: &mut impl Iterator<Item = Option<&'t str>>) {
     match value {
         Value::Object(entries) => {
-            for (key, mut entry) in std::mem::take(entries) {
+            for (key, mut entry) in std::mem::replace(entries, Map::with_capacity(entries.len())) {
                 let mut key = texts.next().flatten().map_or(key, Into::into);
                 rewrite(&mut entry, texts);
                 // Two keys may have become one placeholder.
