@@ -27,6 +27,8 @@ const LEFT_OUT: &[&str] = &[
     "GET slas/policies ?per_page",
     "GET views/{view_id}/tickets ?page[after]",
     "GET views/{view_id}/tickets ?page[size]",
+    // Declared only for `tickets`, but every cursor over tickets takes it and ignores `sort_by`.
+    "GET users/{user_id}/tickets/requested ?sort",
     // Side-loads. If they do not come, the records are read by id.
     "GET organizations/{organization_id}/users ?include",
     "GET views/{view_id}/tickets ?include",
